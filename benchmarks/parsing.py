@@ -15,7 +15,9 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import TypeVar
 
-from laso import files
+from laso.files.corpora import corpus_of
+from laso.files.prediction import predict_table
+from laso.files.training import read_all, training_layout
 from laso.model.model import Model
 from laso.model.training import train
 from laso.options import Options
@@ -35,15 +37,15 @@ def timed(work: Callable[[], T]) -> tuple[T, float]:
 
 def fit(path: Path, **options: int) -> Model:
     """As `laso train --task parse` does."""
-    tables = files.read_all([path])
-    layout = files.training_layout(ParseTask, tables)
+    tables = read_all([path])
+    layout = training_layout(ParseTask, tables)
     settings = Options(**ParseTask.defaults | options)
-    return train(ParseTask, files.corpus_of(tables, layout, ()), settings, layout=layout)
+    return train(ParseTask, corpus_of(tables, layout, ()), settings, layout=layout)
 
 
 def parse(model: Model, path: Path, beam: int | None = None, gold_tags: bool = False) -> str:
-    tables = files.read_all([path])
-    return "".join(files.predict_table(model, t, beam, gold_tags=gold_tags) for t in tables)
+    tables = read_all([path])
+    return "".join(predict_table(model, t, beam, gold_tags=gold_tags) for t in tables)
 
 
 def show(name: str, gold: Path, work: Callable[[], str], training: float) -> None:
@@ -51,9 +53,9 @@ def show(name: str, gold: Path, work: Callable[[], str], training: float) -> Non
     text, seconds = timed(work)
     with tempfile.TemporaryDirectory() as folder:
         (written := Path(folder) / "parsed.conllu").write_text(text, encoding="utf-8")
-        tables = [files.read_all([path]) for path in (gold, written)]
-    layout = files.training_layout(ParseTask, tables[0])
-    wanted, found = (files.corpus_of(part, layout, ()) for part in tables)
+        tables = [read_all([path]) for path in (gold, written)]
+    layout = training_layout(ParseTask, tables[0])
+    wanted, found = (corpus_of(part, layout, ()) for part in tables)
     scorer = AttachmentScorer()
     scorer.add(wanted.labels, found.labels, wanted.lengths)
     rates = (f"{100 * rate:.2f}" for rate in scorer.score().rates.values())

@@ -19,6 +19,7 @@ MAX_BEAM = 10_000
 MAX_NBEST = 1_000
 MAX_LABELS = 20_000
 MAX_EPOCHS = 10_000
+MAX_JOBS = 256
 
 Path = str | os.PathLike[str]
 
@@ -36,6 +37,8 @@ class LearningOptions:
     alpha: float = 0.9
     rate: float | None = None
     dropout: float | None = None
+    max_features: int | None = None
+    n_jobs: int | None = None
 
     def check(self) -> None:
         """Refuse what is out of range."""
@@ -43,6 +46,8 @@ class LearningOptions:
         check_choice("strategy", self.strategy, STRATEGIES)
         check_count("beam", self.beam, 1, MAX_BEAM)
         check_count("epochs", self.epochs, 1, MAX_EPOCHS)
+        check_count("max_features", self.max_features, 100, 2**31)
+        count_jobs(self.n_jobs)
         check_count("the seed", self.random_state, 0, 2**63 - 1)
         check_number("alpha", self.alpha, "above 0 and at most 1", 1e-3, 1)
         if self.dropout is not None:
@@ -77,6 +82,15 @@ class Options(LearningOptions):
             check_number("recall", self.recall, "from 0.01 to 100", 0.01, 100)
         if self.template is not None and (self.wordlist or self.features != "default"):
             raise OptionError("a template gives all the features: drop wordlist and features")
+
+
+def count_jobs(n_jobs: int | None) -> int:
+    """As in scikit-learn, None is one job and -1 is one for each core."""
+    if n_jobs == -1:
+        cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
+        return min(cores or 1, MAX_JOBS)
+    check_count("the number of jobs, unless -1 for all cores,", n_jobs, 1, MAX_JOBS)
+    return int(n_jobs or 1)
 
 
 def check_choice(name: str, value: object, choices: Sequence[str]) -> None:

@@ -101,7 +101,7 @@ def test_the_traits_of_the_slides_table():
 
 def test_a_missing_extra_is_named(server, command, monkeypatch):
     monkeypatch.setitem(sys.modules, "matplotlib", None)
-    assert "needs matplotlib: pip install 'laso[plot]'" in command("reproduce")
+    assert "needs matplotlib: install the extra laso[plot]" in command("reproduce")
 
 
 def test_outputs_are_checked_before_any_download(server, command, tmp_path):

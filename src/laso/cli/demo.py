@@ -14,19 +14,21 @@ _SENTENCE = (
 
 def demo() -> None:
     """Train a chunker on a small bundled sample, score it, and chunk a sentence."""
-    from laso import files
     from laso.estimators import estimator_of
+    from laso.files.corpora import corpus_of, tables_for
+    from laso.files.prediction import evaluate
+    from laso.files.training import read_all, training_layout
     from laso.model.training import train
     from laso.options import Options
     from laso.tasks import task_named
 
-    kind, tables = task_named("chunk"), files.read_all([_SAMPLE / "train.txt"])
-    layout = files.training_layout(kind, tables)
-    corpus = files.corpus_of(tables, layout, ())
+    kind, tables = task_named("chunk"), read_all([_SAMPLE / "train.txt"])
+    layout = training_layout(kind, tables)
+    corpus = corpus_of(tables, layout, ())
     with showing_passes() as report:
         model = train(kind, corpus, Options(), layout=layout, report=report)
     print(f"Trained on {len(corpus.lengths)} model-labelled sentences. On new ones:\n")
-    print_score(files.evaluate(model, files.tables_for(model, _SAMPLE / "test.txt", "utf-8")))
+    print_score(evaluate(model, tables_for(model, _SAMPLE / "test.txt", "utf-8")))
 
     tokens = [tuple(token.split("/")) for token in _SENTENCE.split()]
     words = [word for word, _ in tokens]

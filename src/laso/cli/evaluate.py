@@ -15,10 +15,11 @@ def evaluate(
     encoding: options.Encoding = "utf-8",
 ) -> None:
     """Score a model against the gold labels of a file."""
-    from laso import files
+    from laso.files import prediction
+    from laso.files.corpora import tables_for
     from laso.model.storage import load
 
     model = load(model_file)
-    tables = files.tables_for(model, file, encoding)
-    score = files.evaluate(model, tables, beam, label_columns or (), strict, gold_tags)
+    tables = tables_for(model, file, encoding)
+    score = prediction.evaluate(model, tables, beam, label_columns or (), strict, gold_tags)
     print_score(score, as_json)

@@ -22,7 +22,8 @@ def explain(
     encoding: options.Encoding = "utf-8",
 ) -> None:
     """Show the features behind each decision. They add up to its score."""
-    from laso.files import corpus_of, given_tags, tables_for
+    from laso.files.corpora import corpus_of, tables_for
+    from laso.files.prediction import given_tags
     from laso.model import explanation
     from laso.model.storage import load
 

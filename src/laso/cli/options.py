@@ -11,6 +11,12 @@ Text = Annotated[bool, Option("--text", help="The input is raw text, a sentence 
 DecodingBeam = Annotated[
     int | None, Option(metavar="K", help="The beam's width.  [default: that of training]")
 ]
+Jobs = Annotated[
+    int, Option("--jobs", "-j", metavar="N", help="How many cores to use; -1 is all of them.")
+]
+Scheduler = Annotated[
+    str | None, Option(metavar="ADDRESS", help="Work on the Dask cluster of this scheduler.")
+]
 Encoding = Annotated[str, Option(metavar="NAME", help="The encoding of the input files.")]
 Json = Annotated[bool, Option("--json", help="Print JSON instead of a report.")]
 Strict = Annotated[bool, Option("--strict", help="Count only well-formed spans.")]

@@ -31,7 +31,8 @@ def predict(
     if output != "-":
         check_output(output, [model_file, file])
 
-    from laso.files import predict_table, tables_for
+    from laso.files.corpora import tables_for
+    from laso.files.prediction import predict_table
     from laso.model.storage import load
 
     model = load(model_file)

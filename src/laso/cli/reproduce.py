@@ -1,6 +1,5 @@
 """`laso reproduce`"""
 
-import importlib.util
 import json
 import logging
 from pathlib import Path
@@ -11,6 +10,7 @@ from typer import Option
 from laso.atomic import write_atomically
 from laso.cli.output import check_output, note
 from laso.errors import OptionError
+from laso.extras import require
 
 
 def reproduce(
@@ -26,8 +26,7 @@ def reproduce(
     ] = None,
 ) -> None:
     """Run the experiments of the LaSO slides on CoNLL-2000, and write a report."""
-    if missing := [name for name in ("matplotlib", "pooch") if not importlib.util.find_spec(name)]:
-        raise OptionError(f"reproduce needs {' and '.join(missing)}: pip install 'laso[plot]'")
+    require("plot", "reproduce")
     check_output(output, ())
     as_json = str(Path(output).with_suffix(".json"))
     paths = [output, as_json, *filter(None, [chart])]

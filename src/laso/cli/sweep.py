@@ -55,8 +55,9 @@ def sweep(
     encoding: options.Encoding = "utf-8",
 ) -> None:
     """Train with each beam, and score each model with each beam."""
-    from laso import files as bridge
     from laso.experiments.sweep import Experiment, grid, split, tables
+    from laso.files.corpora import corpus_of
+    from laso.files.training import read_all, training_layout
     from laso.tasks import task_named
 
     if search == "exact":
@@ -75,12 +76,12 @@ def sweep(
     if output:
         check_output(output, [*files, dev, template, vectors, *(wordlist or ())])
 
-    read, names = bridge.read_all(files, encoding, kind), options.split_names(label_names)
-    layout = bridge.training_layout(kind, read, word_column, columns, names, template)
+    read, names = read_all(files, encoding, kind), options.split_names(label_names)
+    layout = training_layout(kind, read, word_column, columns, names, template)
     note(f"laso: task {kind.name}, {layout.describe()}")
-    corpus = bridge.corpus_of(read, layout, ())
+    corpus = corpus_of(read, layout, ())
     if dev:
-        held = bridge.corpus_of(bridge.read_all([dev], encoding, kind), layout, ())
+        held = corpus_of(read_all([dev], encoding, kind), layout, ())
     else:
         corpus, held = split(corpus)
         note(f"laso: scoring on the last {len(held.lengths):,} sentences")

@@ -70,7 +70,8 @@ def train(
     Options(**chosen).check()
     check_output(output, [*files, dev, template, vectors, *(wordlist or ())])
 
-    from laso import files as bridge
+    from laso.files.corpora import corpus_of, tables_for
+    from laso.files.training import read_all, training_layout
     from laso.model import storage, training
     from laso.tasks import task_named
 
@@ -81,16 +82,16 @@ def train(
                 raise OptionError(f"--{name.replace('_', '-')} is fixed by the model to resume")
         chosen = old.options | {"epochs": None} | chosen
         kind, layout = type(old.task), old.layout
-        tables = [table for file in files for table in bridge.tables_for(old, file, encoding)]
+        tables = [table for file in files for table in tables_for(old, file, encoding)]
     else:
         kind = task_named(task or ("joint" if len(columns) > 1 else "tag"))
-        tables, names = bridge.read_all(files, encoding, kind), options.split_names(label_names)
-        layout = bridge.training_layout(kind, tables, word_column, columns, names, template)
+        tables, names = read_all(files, encoding, kind), options.split_names(label_names)
+        layout = training_layout(kind, tables, word_column, columns, names, template)
         chosen = kind.defaults | chosen
         note(f"laso: {layout.describe()}")
-    corpus = bridge.corpus_of(tables, layout, columns if old else ())
+    corpus = corpus_of(tables, layout, columns if old else ())
     del tables
-    held = bridge.corpus_of(bridge.read_all([dev], encoding, kind), layout, ()) if dev else None
+    held = corpus_of(read_all([dev], encoding, kind), layout, ()) if dev else None
     with showing_passes() as report:
         model = training.train(
             kind, corpus, Options(**chosen), dev=held, layout=layout, old=old, report=report

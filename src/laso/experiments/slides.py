@@ -6,9 +6,10 @@ from importlib.metadata import version
 from itertools import product
 from typing import Any, NamedTuple
 
-from laso import files
 from laso.experiments.data import Data
 from laso.experiments.sweep import Experiment, Trial, part
+from laso.files.corpora import corpus_of
+from laso.files.training import read_all, training_layout
 from laso.options import Options
 from laso.tasks import task_named
 
@@ -94,10 +95,10 @@ def search_name(beam: int | None) -> str:
 
 
 def _experiment(task: str, data: Data, scale: Scale) -> Experiment:
-    kind, tables = task_named(task), files.read_all([data.train])
-    layout = files.training_layout(kind, tables)
-    train = files.corpus_of(tables, layout, ())
-    test = files.corpus_of(files.read_all([data.test]), layout, ())
+    kind, tables = task_named(task), read_all([data.train])
+    layout = training_layout(kind, tables)
+    train = corpus_of(tables, layout, ())
+    test = corpus_of(read_all([data.test]), layout, ())
     return Experiment(kind, layout, part(train, slice(scale.train)), part(test, slice(scale.test)))
 
 

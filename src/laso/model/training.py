@@ -23,7 +23,7 @@ from laso.tasks.task import Task
 log = logging.getLogger("laso")
 
 _PILOT, _MOST_ARCS = 10, 1_000_000
-_PATHS = ("wordlist", "template", "vectors")
+_UNSAVED = ("wordlist", "template", "vectors", "n_jobs")
 
 
 def train(
@@ -69,7 +69,7 @@ def train(
     del passes, learning, update, weights  # they are most of the memory
 
     chosen = {f.name: getattr(options, f.name) for f in dataclasses.fields(Options)}
-    chosen = {k: np.asarray(v).item() for k, v in chosen.items() if k not in _PATHS}
+    chosen = {k: np.asarray(v).item() for k, v in chosen.items() if k not in _UNSAVED}
     guess = old.calibration if old else Calibration(_likely_temperature(recipe, rows))
     model = Model(task, recipe, rows, guess, layout, chosen, history, {})
     if held_out and unspoilt and isinstance(task, Labelling):

@@ -7,7 +7,7 @@ from collections.abc import Sequence
 
 from laso.errors import DataError
 from laso.features.corpus import Corpus
-from laso.files import corpus_of, tables_for
+from laso.files.corpora import corpus_of, tables_for
 from laso.formats.layout import Key
 from laso.formats.table import Table
 from laso.model.explanation import explain_moves

@@ -1,0 +1,40 @@
+"""The way to a Dask cluster. Only what is given a `Client` ever needs Dask."""
+
+import contextlib
+import warnings
+from collections.abc import Callable, Iterator
+from typing import Any
+
+from laso.errors import OptionError
+from laso.extras import require
+
+Client = Any
+"""A `distributed.Client`."""
+
+RETRIES = 2  # of a task that fails; one whose worker dies is run again in any case
+
+_SECONDS_TO_CONNECT = 10
+
+
+@contextlib.contextmanager
+def connected(address: str | None) -> Iterator[Client | None]:
+    """A client of the scheduler at an address, or None for no address."""
+    if address is None:
+        yield None
+        return
+    require("dask", "--scheduler")
+    import distributed
+
+    try:
+        client = distributed.Client(address, timeout=_SECONDS_TO_CONNECT, set_as_default=False)
+    except (OSError, ValueError) as error:
+        raise OptionError(f"--scheduler: cannot reach {address}: {error}") from None
+    with client:
+        yield client
+
+
+def submit(client: Client, function: Callable[..., Any], *args: Any, **placing: Any) -> Any:
+    """A task's future. The scheduler keeps the arguments, and so can make up for a lost worker."""
+    with warnings.catch_warnings():
+        warnings.filterwarnings("ignore", "Sending large graph")  # scattered data could be lost
+        return client.submit(function, *args, pure=False, retries=RETRIES, **placing)
