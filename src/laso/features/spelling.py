@@ -13,6 +13,8 @@ from collections.abc import Sequence
 import numpy as np
 from numpy.typing import NDArray
 
+from laso.formats.cells import Cells
+from laso.formats.labels import composed
 from laso.native.entry import entry, locked_entry
 from laso.native.index import Index
 from laso.native.primitives import mix, python_api, reserve
@@ -38,12 +40,12 @@ def parse_view(name: str) -> tuple[int, int]:
 
 def distinct(cells: list[str]) -> tuple[list[str], NDArray[np.int32]]:
     """The distinct cells in NFC, and each cell's place among them."""
+    if isinstance(cells, Cells):
+        return composed(cells.names), cells.ids
     interner = _Interner(index=Index(), ids=np.empty(len(cells), np.int32))
     _intern(interner, id(cells))
     words = [cells[i] for i in interner.firsts[: interner.index.size].tolist()]
-    if not unicodedata.is_normalized("NFC", "\n".join(words)):
-        words = [unicodedata.normalize("NFC", word) for word in words]
-    return words, interner.ids
+    return composed(words), interner.ids
 
 
 def spell(words: Sequence[str], views: NDArray[np.int64]) -> NDArray[np.int64]:

@@ -2,13 +2,14 @@
 
 import bisect
 from collections.abc import Iterator, Sequence
-from itertools import accumulate, chain
+from itertools import accumulate
 from typing import Any
 
 import numpy as np
 
 from laso.errors import OptionError
 from laso.features.corpus import Corpus
+from laso.formats.cells import concatenate
 from laso.formats.layout import Key, Layout
 from laso.formats.table import Table
 from laso.model.model import Model
@@ -34,7 +35,7 @@ def corpus_of(tables: Sequence[Table], layout: Layout, gold: Sequence[Key] | Non
 
 
 def joined(parts: list[list[list[Any]]]) -> list[list[Any]]:
-    return parts[0] if len(parts) == 1 else [[*chain(*same)] for same in zip(*parts, strict=True)]
+    return parts[0] if len(parts) == 1 else [*map(concatenate, zip(*parts, strict=True))]
 
 
 def tables_for(model: Model, path: Path, encoding: str, text: bool = False) -> Iterator[Table]:

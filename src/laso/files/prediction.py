@@ -1,13 +1,14 @@
 """Predictions for files, and their scores."""
 
 from collections.abc import Iterator, Sequence
+from itertools import chain
 from typing import Any
 
 import numpy as np
 
 from laso.errors import DataError, OptionError
 from laso.features.corpus import Label
-from laso.files.corpora import corpus_of, joined
+from laso.files.corpora import corpus_of
 from laso.formats.labels import read_labels
 from laso.formats.layout import Key
 from laso.formats.table import Prediction, Table
@@ -62,7 +63,7 @@ def _ranks(ranked: list[Ranking]) -> list[Prediction]:
     for rank in range(max(map(len, ranked))):
         outputs, chances = zip(*(found[min(rank, len(found) - 1)] for found in ranked), strict=True)
         present = np.array([rank < len(found) for found in ranked])
-        layers = joined([*outputs])
+        layers = [[*chain(*layer)] for layer in zip(*outputs, strict=True)]
         predictions.append(Prediction(layers, probability=np.array(chances), present=present))
     return predictions
 

@@ -34,7 +34,7 @@ class ConlluTable(ColumnTable):
         self._check_width(is_token)
         rows = np.flatnonzero(is_token)
         ids = self._grid.read(self._grid.firsts[rows])
-        is_token[rows] = np.fromiter(map(str.isdigit, ids), np.bool_, len(ids))
+        is_token[rows] = np.array([*map(str.isdigit, ids.names)], np.bool_)[ids.ids]
         for i in np.flatnonzero(~is_token[rows]).tolist():
             if not _NO_WORD.fullmatch(ids[i]):
                 raise self._error(rows[i], f"the ID {ids[i][:40]!r} is not like 1, 2-3 or 5.1")

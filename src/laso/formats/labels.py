@@ -4,6 +4,7 @@ import unicodedata
 from collections.abc import Sequence
 
 from laso.errors import DataError
+from laso.formats.cells import Cells, as_cells
 from laso.formats.table import Table
 
 
@@ -11,12 +12,12 @@ def read_labels(
     table: Table, i: int, spans: bool = False, label_names: Sequence[str] = ()
 ) -> list[str | None]:
     """A column as labels, None where unknown. Among span tags, `_` is unknown in any format."""
-    labels = composed(table.column(i))
+    labels = as_cells(composed(table.column(i)))
     meanings: dict[str | None, str | None] = {"_": None} if spans else {}
     meanings[table.unknown(i)] = None
     if table.holds_integers(i) or (label_names and labels[0].isdecimal()):
         meanings |= {str(number): name for number, name in enumerate(label_names)}
-        for label in dict.fromkeys(labels):
+        for label in labels.names:
             if label not in meanings:
                 cause = (
                     f"the label {label[:40]} has no name"
@@ -27,13 +28,13 @@ def read_labels(
                 raise DataError(
                     f"{where}: {cause}; give --label-names, in order, such as O,B-PER,I-PER"
                 )
-    if meanings.keys().isdisjoint({*labels}):
-        return [*labels]
-    return [*map(meanings.get, labels, labels)]
+    return labels.renamed([*map(meanings.get, labels.names, labels.names)])
 
 
 def composed(values: list[str]) -> list[str]:
     """Strings in NFC, so that a word is the same however its accents were typed."""
-    if unicodedata.is_normalized("NFC", "\n".join(values)):
+    names = values.names if isinstance(values, Cells) else values
+    if unicodedata.is_normalized("NFC", "\n".join(names)):
         return values
-    return [unicodedata.normalize("NFC", value) for value in values]
+    names = [unicodedata.normalize("NFC", name) for name in names]
+    return values.renamed(names) if isinstance(values, Cells) else names
