@@ -27,3 +27,7 @@ class SearchError(LasoError, RuntimeError):
 
 class CompileError(LasoError, TypeError):
     """A method of a compiled problem that Numba cannot compile."""
+
+
+class Terminated(KeyboardInterrupt):
+    """SIGTERM reached the `laso` command, which stops as it does at Ctrl-C."""

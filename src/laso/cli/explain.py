@@ -3,9 +3,8 @@
 import json
 from typing import Annotated
 
-from typer import Option
-
 from laso.cli import options
+from laso.cli.declare import Option
 from laso.cli.output import printable
 
 

@@ -5,11 +5,12 @@ import json
 import logging
 import os
 import re
+import stat
 import sys
 from collections.abc import Callable, Iterator, Sequence
-from typing import TYPE_CHECKING
+from typing import IO, TYPE_CHECKING
 
-from laso.atomic import replacing
+from laso.atomic import check_writable, replacing
 from laso.errors import OptionError
 
 if TYPE_CHECKING:
@@ -42,18 +43,26 @@ def show_log() -> None:
 
 
 def check_output(path: str, inputs: Sequence[str | None]) -> None:
-    """Refuse, before any work, a path that cannot be written or that would destroy an input."""
+    """Refuse, before any work, a path that cannot be written or that would destroy an input.
+
+    "-" stands for standard output or input, which the shell may have tied to a file.
+    """
+    target = _identity(path, sys.stdout)
     for source in filter(None, inputs):
-        if os.path.isfile(path) and os.path.exists(source) and os.path.samefile(path, source):
-            raise OptionError(f"{path}: the output would replace an input")
-    folder = os.path.dirname(os.path.realpath(path))
-    if os.path.isdir(path):
-        raise OptionError(f"{path}: this is a folder")
-    if not os.path.isdir(folder):
-        raise OptionError(f"{path}: its folder does not exist")
-    is_special = os.path.exists(path) and not os.path.isfile(path)
-    if not (is_special or os.access(folder, os.W_OK)):
-        raise OptionError(f"{path}: its folder cannot be written to")
+        if target and target == _identity(source, sys.stdin):
+            name = next((name for name in (path, source) if name != "-"), "standard input")
+            raise OptionError(f"{name}: the output would replace an input")
+    if path != "-":
+        check_writable(path)
+
+
+def _identity(path: str, standard: IO[str]) -> tuple[int, int] | None:
+    """What tells a regular file from all others, under whatever name."""
+    try:
+        facts = os.stat(standard.fileno() if path == "-" else path)
+    except (OSError, ValueError):
+        return None
+    return (facts.st_dev, facts.st_ino) if stat.S_ISREG(facts.st_mode) else None
 
 
 @contextlib.contextmanager

@@ -5,9 +5,8 @@ import logging
 from pathlib import Path
 from typing import Annotated
 
-from typer import Option
-
 from laso.atomic import write_atomically
+from laso.cli.declare import Option
 from laso.cli.output import check_output, note
 from laso.errors import OptionError
 from laso.extras import require
@@ -25,7 +24,7 @@ def reproduce(
         str | None, Option(metavar="FILE.svg", help="Also save the chunking chart alone.")
     ] = None,
 ) -> None:
-    """Run the experiments of the LaSO slides on CoNLL-2000, and write a report."""
+    """Run the experiments of the LaSO slides, and write a report."""
     require("plot", "reproduce")
     check_output(output, ())
     as_json = str(Path(output).with_suffix(".json"))

@@ -2,9 +2,8 @@
 
 from typing import Annotated
 
-from typer import Option
-
 from laso.cli import options
+from laso.cli.declare import Option
 from laso.cli.output import check_output, note, writing
 
 
@@ -33,8 +32,7 @@ def trace(
     from laso.model.storage import load
     from laso.trace.built_in import choose_sentence, trace_model
 
-    if output != "-":
-        check_output(output, [model_file, file])
+    check_output(output, [model_file, file])
     model = load(model_file)
     number, corpus = choose_sentence(model, file, encoding, text, label_columns, sentence, beam)
     note(f"laso: sentence {number}, {'with' if corpus.labels else 'without'} gold labels")
