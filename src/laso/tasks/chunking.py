@@ -15,18 +15,19 @@ from laso.formats.model_file import Arrays
 from laso.formats.schemes import FIRST, INSIDE, LAST, ONLY
 from laso.native.entry import entry
 from laso.native.primitives import compiled, mix, reserve
-from laso.native.struct import FloatMatrix, Floats, Ids, Ints
+from laso.native.struct import FloatMatrix, Floats, Ids, IntMatrix, Ints
 from laso.options import Options
 from laso.search.menu import Menu
 from laso.search.paths import Paths
+from laso.tasks.choices import Choices, members
 from laso.tasks.labelling import Emissions, Labelling, Moves
-from laso.tasks.layer import OUTSIDE, Choices
+from laso.tasks.layer import OUTSIDE
 from laso.tasks.token_problem import TokenProblem
 
 POSITION, PREVIOUS = range(2)  # a state; the previous label is stored plus one, 0 for none
 LENGTH = 1  # the seed of a feature
 
-MAX_CHUNK = 1_000
+MAX_CHUNK = 200  # a chunk's sites must all stay among those whose sums the scorer keeps
 _LONGEST_STRING = 6  # of a chunk whose words or tags, all together, are a feature
 
 
@@ -41,11 +42,11 @@ class Chunking(TokenProblem):
     strings: int  # and this many that are joined over the whole chunk
     context_keys: Ints
     fits: FloatMatrix  # by length and label: 0, or minus infinity if the type is never that long
-    apart: FloatMatrix  # by previous label, for a scheme in which like chunks cannot touch
+    apart: Floats  # if like chunks cannot touch: minus infinity at `kinds`, between zeros
 
     # Gold labels or constraints, as `Choices`, and what a chunk needs to keep to them.
     codes: Ids
-    sets: FloatMatrix
+    sets: IntMatrix
     finishable: Ids  # by token: whether chunks that keep to them can cover the rest from there
     is_constrained: bool
     scores: Floats
@@ -78,8 +79,8 @@ class Chunking(TokenProblem):
                 tags = mix(tags, tokens.key(first_string + 1, x, last))
                 menu.feature(tags)
             menu.bias(self.fits[length])
-            if len(self.apart):
-                menu.bias(self.apart[previous])
+            if len(self.apart) and previous > 1 + OUTSIDE:
+                menu.bias(self.apart[kinds + 1 - previous :])
             if self.is_constrained:
                 for label in range(kinds):
                     self.scores[label] = 0 if self.keeps_to(x, first, length, label) else -np.inf
@@ -122,7 +123,7 @@ class Chunking(TokenProblem):
         for at in range(length):
             code = OUTSIDE if label == OUTSIDE else 4 * label - 3 + place_in(at, length)
             choice = self.codes[first + at]
-            if not (choice == code if choice >= 0 else self.sets[~choice, code] == 0):
+            if not (choice == code if choice >= 0 else members(self.sets, choice, code) & 1):
                 return False
         is_last = position + length == self.tokens.length(x)
         return bool(is_last or len(self.sets) == 0 or self.finishable[first + length])
@@ -177,7 +178,8 @@ class ChunkTask(Labelling):
     def from_saved(cls, saved: dict[str, Any], arrays: Arrays) -> Self:
         task = super().from_saved(saved, arrays)
         fits = 0 <= task.settings["strings"] <= min(len(task.featurizer.windows.other), 2)
-        if not (fits and task.layers[0].scheme and max(task._longest()) <= MAX_CHUNK + 2):
+        fits &= all(0 < longest <= MAX_CHUNK + 2 for longest in task._longest())
+        if not (fits and task.layers[0].scheme and not task.layers[0].singles):
             raise ValueError("the chunker's settings are out of range")
         return task
 
@@ -190,27 +192,27 @@ class ChunkTask(Labelling):
         return 4 * self.kinds, self.featurizer.dimensions
 
     @cached_property
-    def _biases(self) -> tuple[FloatMatrix, FloatMatrix]:
-        scheme = self.layers[0].scheme
-        assert scheme is not None
-        longest = np.array([scheme.outside, *self._longest()])
+    def _biases(self) -> tuple[FloatMatrix, Floats]:
+        [layer] = self.layers
+        assert layer.scheme is not None
+        longest = np.array([layer.scheme.outside, *self._longest()])
         fits = np.where(np.arange(longest.max() + 1)[:, None] <= longest, 0, -np.inf)
-        apart = np.where(np.eye(self.kinds + 1, self.kinds, -1), -np.inf, 0)
-        apart[1 + OUTSIDE] = 0
-        return fits.astype(np.float32), apart[: len(apart) * (scheme.family == "IO")]
+        apart = np.where(np.arange(2 * self.kinds * layer.keeps_apart) == self.kinds, -np.inf, 0)
+        return fits.astype(np.float32), apart.astype(np.float32)
 
     def problem(self, corpus: Corpus, options: Options | None = None) -> Chunking:
+        [layer] = self.layers
         problem = Chunking(tokens=self.featurizer.pack(corpus), kinds=self.kinds)
         problem.labels, problem.dimensions = self.shape
         problem.strings = self.settings["strings"]
         problem.contexts = len(self.featurizer.windows.other) - problem.strings
         problem.fits, problem.apart = self._biases
         if options:
-            self._keep_to(problem, self.layers[0].choices(corpus.labels[0], corpus, True), corpus)
-            problem.recall = self.layers[0].recall(problem.codes, corpus, options.recall)
+            self._keep_to(problem, Choices.of(layer, corpus.labels[0], corpus, True), corpus)
+            problem.recall = layer.recall(problem.codes, corpus, options.recall)
             problem.counts_spans = options.loss == "span"
         elif corpus.allowed:
-            self._keep_to(problem, self.layers[0].choices(corpus.allowed[0], corpus, False), corpus)
+            self._keep_to(problem, Choices.of(layer, corpus.allowed[0], corpus, False), corpus)
             problem.is_constrained, problem.scores = True, np.zeros(self.kinds, np.float32)
         return problem
 

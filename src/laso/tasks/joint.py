@@ -11,13 +11,14 @@ from laso.features.choice import choose_features
 from laso.features.corpus import Corpus, Label
 from laso.formats.model_file import Arrays
 from laso.native.primitives import mix
-from laso.native.struct import FloatMatrix, Floats, Ids, Ints, Records, record
+from laso.native.struct import Floats, Ints, Records, record
 from laso.options import MAX_LABELS, Options
 from laso.search.menu import NONE, Menu
 from laso.search.paths import Paths
 from laso.tasks import links
+from laso.tasks.choices import Choices
 from laso.tasks.labelling import Emissions, Labelling, Moves
-from laso.tasks.tagging import Tagging
+from laso.tasks.tagging import PLAIN, Tagging, form_of
 
 # A state says whose turn it is, has a cell that stays 0, and then each layer's last codes, latest
 # first. They are stored plus one, with 0 for beyond the sentence.
@@ -30,7 +31,7 @@ _LAYER = record(
     history_stop=int,
     links=int,
     links_stop=int,
-    follow_rows=int,  # where its part of them starts; NONE for plain labels
+    form=int,
     value=int,  # of its features
     cost=int,  # of an error in it
 )
@@ -60,7 +61,8 @@ class Joint(Tagging):
 
     def moves(self, x: int, state: Ints, menu: Menu) -> None:
         tokens, layer, position = self.tokens, self.layers[state[LAYER]], self.position(state)
-        menu.offer(layer.first, layer.stop, position)
+        previous, is_last = state[layer.history], position + 1 == tokens.length(x)
+        self.offer(layer.first, layer.stop, position, layer.form, previous, is_last, menu)
         for _ in range(layer.value):
             menu.site(position)
         for number in range(layer.links, layer.links_stop):
@@ -69,11 +71,8 @@ class Joint(Tagging):
                 seed ^= tokens.key(tokens.site_patterns + link.pattern, x, position)
             codes = state[link.first] | state[link.second] << 16 | state[link.third] << 32
             menu.feature(mix(seed, codes), float(layer.value))
-        if layer.follow_rows != NONE:
-            row = self.follow_rows[layer.follow_rows + state[layer.history]]
-            menu.bias(self.follows[row + (position + 1 == tokens.length(x))])
         if len(self.allowed):
-            menu.bias(self.sets[~self.allowed[self.place(x, state)]])
+            self.keep_to(self.allowed[self.place(x, state)], layer.first, layer.stop, menu)
 
     def apply(self, x: int, state: Ints, arg: int, label: int) -> None:
         self.take_turn(state, 1 + label - self.layers[state[LAYER]].first)
@@ -102,7 +101,7 @@ class Joint(Tagging):
     def loss(self, x: int, state: Ints, arg: int, losses: Floats) -> None:
         layer, place = self.layers[state[LAYER]], self.place(x, state)
         is_intact = arg == 0 or state[layer.history] - 1 == self.gold[place - 1]
-        has_spans = layer.follow_rows != NONE
+        has_spans = layer.form != PLAIN
         self.price(self.gold[place], has_spans, is_intact, losses[layer.first : layer.stop])
         for label in range(layer.first, layer.stop):
             losses[label] *= layer.cost
@@ -184,22 +183,13 @@ class JointTask(Labelling):
             (pattern, *(layers["history"][c.layer] + c.age for c in cells), BLANK, BLANK)[:4]
             for pattern, cells in every_link
         ]
-        follow_rows: list[int] = []
-        follows: list[FloatMatrix] = []
-        for n, layer in enumerate(self.layers):
-            layers["follow_rows"][n] = len(follow_rows) if layer.scheme else NONE
-            follow_rows += (layer.follows[0] + sum(map(len, follows))).tolist()
-            follows.append(self._widened(layer.follows[1], self.firsts[n]))
+        layers["form"] = [*map(form_of, self.layers)]
         return {
             "lag": self._style.lag,
             "layers": layers,
             "links": np.array(rows, _LINK.dtype),
-            "follow_rows": np.array(follow_rows, np.int32),
-            "follows": np.concatenate(follows),
+            "follows": np.hstack([layer.follows for layer in self.layers]),
         }
-
-    def _widened(self, matrix: FloatMatrix, first: int) -> FloatMatrix:
-        return np.pad(matrix, ((0, 0), (first, self.shape[0] - first - matrix.shape[1])))
 
     def problem(self, corpus: Corpus, options: Options | None = None) -> Joint:
         problem = Joint(tokens=self.featurizer.pack(corpus), **self._tables)
@@ -214,19 +204,11 @@ class JointTask(Labelling):
             problem.allowed, problem.sets = self._choices(corpus.allowed, corpus, is_gold=False)
         return problem
 
-    def _choices(
-        self, labels: list[list[Label]], corpus: Corpus, is_gold: bool
-    ) -> tuple[Ids, FloatMatrix]:
-        """Sets of gold codes are read by code, and sets of allowed ones by label."""
+    def _choices(self, labels: list[list[Label]], corpus: Corpus, is_gold: bool) -> Choices:
         if len(labels) != len(self.layers):
             raise DataError(f"the model has {len(self.layers)} layers of labels, not {len(labels)}")
-        codes: list[Ids] = []
-        sets: list[FloatMatrix] = []
-        for layer, given, first in zip(self.layers, labels, self.firsts, strict=False):
-            own = layer.choices(given, corpus, is_gold)
-            codes.append(own.codes - (own.codes < 0) * np.int32(sum(map(len, sets))))
-            sets.append(self._widened(own.sets, 0 if is_gold else first))
-        return np.concatenate(codes), np.concatenate(sets)
+        pairs = zip(self.layers, labels, strict=True)
+        return Choices.joined([Choices.of(*pair, corpus, is_gold) for pair in pairs])
 
     def _of_layer(self, labels: Ints, layer: int) -> Ints:
         return np.flatnonzero((self.firsts[layer] <= labels) & (labels < self.firsts[layer + 1]))

@@ -1,9 +1,9 @@
 """A layer of labels, such as POS tags or chunks, and the codes that the search uses for them."""
 
 import logging
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from functools import cached_property
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -22,14 +22,6 @@ log = logging.getLogger("laso")
 OUTSIDE, UNKNOWN = 0, -1
 
 _USUAL_NOVELTY = 0.1
-
-
-class Choices(NamedTuple):
-    """For each token a code, or `~row` for a row of `sets`, which has 0 for each code in the set
-    and minus infinity for the others. Each choice can be finished to a well-formed output."""
-
-    codes: Ids
-    sets: FloatMatrix
 
 
 class Layer:
@@ -91,6 +83,15 @@ class Layer:
         return [self.scheme.spellings(code, self.names) for code in range(self.size)]
 
     @cached_property
+    def codes_of(self) -> dict[str, list[int]]:
+        """For each label, the codes that can be written so."""
+        found: dict[str, list[int]] = {}
+        for code, names in enumerate(self.spellings):
+            for name in names:
+                found.setdefault(name, []).append(code)
+        return found
+
+    @cached_property
     def classes(self) -> list[str]:
         """The labels that a prediction may hold."""
         barred = {1 + 4 * kind + place for kind in self.singles for place in (FIRST, INSIDE, LAST)}
@@ -147,98 +148,27 @@ class Layer:
             return span_f1(gold, found)
         return float((gold == found).sum() / max((gold >= 0).sum(), 1))
 
-    @cached_property
-    def follows(self) -> tuple[Ids, FloatMatrix]:
-        """What may come next, as 0 or minus infinity for each code; nothing for plain labels.
+    @property
+    def keeps_apart(self) -> bool:
+        """Whether its scheme cannot write two spans of a type side by side."""
+        return self.scheme is not None and self.scheme.family == "IO"
 
-        The first array gives the row for each previous code plus one. The row after that one holds
-        for a sentence's last token.
+    @cached_property
+    def follows(self) -> FloatMatrix:
+        """What may come next, as 0 or minus infinity for each code.
+
+        Row 0 holds outside a span, and row 2 within one, whatever its type. The row after each
+        holds for a sentence's last token.
         """
         if not self.scheme:
-            return np.zeros(0, np.int32), np.zeros((0, 0), np.float32)
+            return np.zeros((4, self.size), np.float32)
         kinds, places = np.divmod(np.arange(self.size) - 1, 4)  # outside is ONLY of type -1
         opens, closes = np.isin(places, (FIRST, ONLY)), np.isin(places, (LAST, ONLY))
+        goes_on = ~opens
         opens[OUTSIDE] = self.scheme.outside
         opens &= closes | ~np.isin(kinds, self.singles)
-        types = range(len(self.names))
-        cases = [opens, *((kinds == kind) & np.isin(places, (INSIDE, LAST)) for kind in types)]
-        rows = np.where(closes, 0, 1 + kinds)
-        if self.scheme.family == "IO":  # it cannot write two spans of a type side by side
-            cases += [opens & (kinds != kind) for kind in types]
-            rows[1:] += closes[1:] * (1 + len(types) + kinds[1:])
-        allowed = np.array([row for case in cases for row in (case, case & closes)])
-        return (2 * np.append(0, rows)).astype(np.int32), _as_bias(allowed)
-
-    def choices(self, labels: list[Label], corpus: Corpus, is_gold: bool) -> Choices:
-        """Gold labels, whose lone `I-X` is forgiven, or constraints, which are all made sets."""
-        codes = self.encode(labels, corpus.lengths)
-        is_open = (codes == UNKNOWN) | (not is_gold)
-        if not is_open.any():
-            return Choices(codes, np.zeros((0, self.size), np.float32))
-        sets = _Sets(self)
-        if self.scheme:  # a tag beside an unknown one does not say where its span ends
-            is_open |= np.append(is_open[1:], False) | np.append(False, is_open[:-1])
-        for t in np.flatnonzero(is_open).tolist():
-            codes[t] = ~sets.of_label(labels[t], corpus.where, t)
-        if self.scheme:
-            stops = np.cumsum(corpus.lengths)
-            for s in np.unique(stops.searchsorted(np.flatnonzero(is_open), "right")).tolist():
-                sets.keep_finishable(codes, range(stops[s] - corpus.lengths[s], stops[s]), corpus)
-        return Choices(codes, _as_bias(np.array(sets.masks)))
-
-
-class _Sets:
-    """Distinct sets of codes, by number."""
-
-    def __init__(self, layer: Layer) -> None:
-        self.layer = layer
-        self.masks: list[NDArray[np.bool_]] = []
-        self._numbers: dict[Any, int] = {}
-        self._codes: dict[str, list[int]] = {}
-        for code, names in enumerate(layer.spellings):
-            for name in names:
-                self._codes.setdefault(name, []).append(code)
-
-    def _add(self, key: Any, mask: NDArray[np.bool_]) -> int:
-        number = self._numbers[key] = self._numbers.setdefault(mask.tobytes(), len(self.masks))
-        if number == len(self.masks):
-            self.masks.append(mask)
-        return number
-
-    def of_label(self, label: Label, where: Callable[[int], str], token: int) -> int:
-        if label in self._numbers:
-            return self._numbers[label]
-        mask = np.full(self.layer.size, label is None)
-        for name in [label] if isinstance(label, str) else sorted(label or ()):
-            if name not in self._codes:
-                raise DataError(f"{where(token)}: the model has no label {name!r}")
-            mask[self._codes[name]] = True
-        return self._add(label, mask)
-
-    def keep_finishable(self, codes: Ids, tokens: range, corpus: Corpus) -> None:
-        """From the last token back, drop the codes that nothing allowed can follow."""
-        rows, follows = self.layer.follows
-        after = None
-        for t in reversed(tokens):
-            key = (int(codes[t]), after)
-            if key not in self._numbers:
-                mask = self.masks[~key[0]] if key[0] < 0 else np.arange(self.layer.size) == key[0]
-                if after is None:
-                    leads_on = (rows[1:] == 0) | (rows[1:] > 2 * len(self.layer.names))
-                else:
-                    leads_on = (follows[:, self.masks[after]] == 0).any(axis=1)[rows[1:]]
-                self._add(key, mask & leads_on)
-            after = self._numbers[key]
-            is_first = t == tokens.start
-            if not (self.masks[after] & (follows[0] == 0 if is_first else True)).any():
-                cause = "no well-formed sequence of spans fits the labels given here"
-                raise DataError(f"{corpus.where(t)}: {cause}")
-            if codes[t] < 0:
-                codes[t] = ~after
-
-
-def _as_bias(allowed: NDArray[np.bool_]) -> FloatMatrix:
-    return np.where(allowed, np.float32(0), np.float32(-np.inf))
+        allowed = [opens, opens & closes, goes_on, goes_on & closes]
+        return np.where(allowed, np.float32(0), np.float32(-np.inf))
 
 
 def _intern(labels: list[Label]) -> tuple[list[str], Ids]:

@@ -1,23 +1,27 @@
 """Tagging as search: left to right, a label at a time."""
 
 from collections.abc import Iterator
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
 
 from laso.features.choice import choose_features
 from laso.features.corpus import Corpus
+from laso.formats.model_file import Arrays
 from laso.formats.schemes import FIRST, INSIDE, LAST, ONLY, is_mostly_outside
-from laso.native.primitives import compiled, mix
-from laso.native.struct import FloatMatrix, Floats, Ids, Ints
+from laso.native.primitives import LANES, compiled, mix, reserve, select, splat, store
+from laso.native.struct import FloatMatrix, Floats, Ids, IntMatrix, Ints
 from laso.options import Options
 from laso.search.menu import Menu
 from laso.search.paths import Paths
+from laso.tasks.choices import Choices, members
 from laso.tasks.labelling import Emissions, Labelling, Moves
-from laso.tasks.layer import OUTSIDE
+from laso.tasks.layer import OUTSIDE, Layer
 from laso.tasks.token_problem import TokenProblem
 
 POSITION, PREVIOUS, BEFORE = range(3)  # a state; the two labels are stored plus one, 0 for none
+
+PLAIN, SPANS, SPANS_APART = range(3)  # the forms of a layer; see `Layer.keeps_apart`
 
 _JOINED = 1 / 3
 
@@ -28,9 +32,10 @@ class Tagging(TokenProblem):
     order: int = 1  # how many earlier labels the features see
     contexts: int  # this many patterns after the site patterns join the previous label
 
-    follow_rows: Ids  # see `Layer.follows`
-    follows: FloatMatrix
-    sets: FloatMatrix
+    form: int
+    follows: FloatMatrix  # see `Layer.follows`
+    scores: Floats  # by label: a bias in the making
+    sets: IntMatrix
     allowed: Ids
     gold: Ids
     recall: float = 1.0  # the loss for missing a span or a token of it, where a false one costs 1
@@ -41,18 +46,39 @@ class Tagging(TokenProblem):
 
     def moves(self, x: int, state: Ints, menu: Menu) -> None:
         tokens, position, previous = self.tokens, state[POSITION], state[PREVIOUS]
-        menu.offer(0, self.labels)
+        self.offer(0, self.labels, 0, self.form, previous, position + 1 == tokens.length(x), menu)
         menu.site(position)
         for pattern in range(tokens.site_patterns, tokens.site_patterns + self.contexts):
             menu.feature(mix(tokens.key(pattern, x, position), previous))
         if self.order == 2:
             self._join_listed(tokens.starts[x] + position, previous, menu)
             menu.feature(mix(mix(2, state[BEFORE]), previous))
-        if len(self.follows):
-            is_last = position + 1 == tokens.length(x)
-            menu.bias(self.follows[self.follow_rows[previous] + is_last])
         if len(self.allowed):
-            menu.bias(self.sets[~self.allowed[tokens.starts[x] + position]])
+            self.keep_to(self.allowed[tokens.starts[x] + position], 0, self.labels, menu)
+
+    def offer(
+        self, first: int, stop: int, arg: int, form: int, previous: int, is_last: bool, menu: Menu
+    ) -> None:
+        """Offer the labels of a layer that may follow the previous one, stored plus one."""
+        is_in_span = form != PLAIN and previous > 1 + OUTSIDE
+        span = first + 1 + ((previous - 2) & -4)  # the first label of its type
+        goes_on = is_in_span and (previous - 2) & 3 < LAST
+        menu.offer(span + INSIDE if goes_on else first, span + LAST + 1 if goes_on else stop, arg)
+        if form != PLAIN:
+            menu.bias(self.follows[2 * goes_on + is_last])
+        if form == SPANS_APART and is_in_span and not goes_on:
+            reserve(self, "scores", stop)
+            for label in range(first, stop):
+                self.scores[label] = -np.inf if span <= label < span + 4 else 0
+            menu.bias(self.scores)
+
+    def keep_to(self, choice: int, first: int, stop: int, menu: Menu) -> None:
+        """Forbid the labels of a layer whose codes are not in a set."""
+        reserve(self, "scores", stop + LANES)
+        for code in range(0, stop - first, LANES):
+            bits = members(self.sets, choice, code) & ((1 << LANES) - 1)
+            store(self.scores, first + code, select(bits, splat(0.0), splat(-np.inf)))
+        menu.bias(self.scores)
 
     def _join_listed(self, token: int, previous: int, menu: Menu) -> None:
         """Each listed feature also joins the previous label. Being rare, such pairs count less."""
@@ -76,13 +102,13 @@ class Tagging(TokenProblem):
     def loss(self, x: int, state: Ints, arg: int, losses: Floats) -> None:
         token = self.tokens.starts[x] + state[POSITION]
         is_intact = state[POSITION] == 0 or state[PREVIOUS] - 1 == self.gold[token - 1]
-        self.price(self.gold[token], len(self.follows) > 0, is_intact, losses)
+        self.price(self.gold[token], self.form != PLAIN, is_intact, losses)
 
     def price(self, gold: int, has_spans: bool, is_intact: bool, losses: Floats) -> None:
         """The loss of each code of a layer. `is_intact`: the code before was right."""
         if gold < 0:
             for label in range(len(losses)):
-                losses[label] = self.sets[~gold, label] < 0
+                losses[label] = not members(self.sets, gold, label) & 1
             return
         if has_spans and self.counts_spans:
             # A span is charged once: where it opens, or where it first goes wrong.
@@ -103,6 +129,10 @@ def opens(code: int) -> bool:
     return (code - 1) & 3 in (FIRST, ONLY)
 
 
+def form_of(layer: Layer) -> int:
+    return SPANS_APART if layer.keeps_apart else SPANS if layer.scheme else PLAIN
+
+
 class TagTask(Labelling):
     name = "tag"
     beam = 4
@@ -116,6 +146,13 @@ class TagTask(Labelling):
         is_plain = options.features == "default" and not (options.template or layers[0].scheme)
         is_sparse = bool(layers[0].scheme) and is_mostly_outside(corpus.labels[0])
         return cls(featurizer, layers, features, order=1 + is_plain, sparse=int(is_sparse))
+
+    @classmethod
+    def from_saved(cls, saved: dict[str, Any], arrays: Arrays) -> Self:
+        task = super().from_saved(saved, arrays)
+        if task.settings["order"] not in (1, 2) or task.settings["sparse"] not in (0, 1):
+            raise ValueError("the tagger's settings are out of range")
+        return task
 
     @property
     def dropout(self) -> float:
@@ -135,13 +172,13 @@ class TagTask(Labelling):
         problem = Tagging(tokens=self.featurizer.pack(corpus), order=self.settings["order"])
         problem.labels, problem.dimensions = self.shape
         problem.contexts = len(self.featurizer.windows.other)
-        problem.follow_rows, problem.follows = layer.follows
+        problem.form, problem.follows = form_of(layer), layer.follows
         if options:
-            problem.gold, problem.sets = layer.choices(corpus.labels[0], corpus, is_gold=True)
+            problem.gold, problem.sets = Choices.of(layer, corpus.labels[0], corpus, True)
             problem.recall = layer.recall(problem.gold, corpus, options.recall)
             problem.counts_spans = options.loss != "hamming"
         elif corpus.allowed:
-            problem.allowed, problem.sets = layer.choices(corpus.allowed[0], corpus, is_gold=False)
+            problem.allowed, problem.sets = Choices.of(layer, corpus.allowed[0], corpus, False)
         return problem
 
     def codes(self, paths: Paths, lengths: Ints) -> list[Ints]:
