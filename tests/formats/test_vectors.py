@@ -4,7 +4,7 @@ import re
 import numpy as np
 import pytest
 
-from laso.errors import DataError, OptionError
+from laso.errors import DataError
 from laso.formats.vectors import read_vectors
 
 CLEAN = "the 1 -2.5\n# 0 1e-2\ncafé .5 3\n"
@@ -12,10 +12,10 @@ CLEAN = "the 1 -2.5\n# 0 1e-2\ncafé .5 3\n"
 
 @pytest.fixture
 def read(tmp_path):
-    def read(content, name="v.txt", **options):
+    def read(content, name="v.txt"):
         path = tmp_path / name
         path.write_bytes(content.encode() if isinstance(content, str) else content)
-        return read_vectors(path, **options)
+        return read_vectors(path)
 
     return read
 
@@ -40,15 +40,9 @@ def test_forms_of_one_file(read, header, mark, old, new):
 
 
 @pytest.mark.parametrize(("encoding", "line"), [("latin-1", 3), ("utf-16", 1)])
-def test_encodings(read, encoding, line):
-    assert_clean(*read(CLEAN.encode(encoding), encoding=encoding))
-    with pytest.raises(DataError, match=f"v.txt:{line}: not utf-8 text: give --encoding"):
+def test_other_encodings_are_refused(read, encoding, line):
+    with pytest.raises(DataError, match=f"v.txt:{line}: not utf-8 text; save it as UTF-8"):
         read(CLEAN.encode(encoding))
-
-
-def test_unknown_encoding(read):
-    with pytest.raises(OptionError, match="unknown encoding 'utf-9'"):
-        read(CLEAN, encoding="utf-9")
 
 
 def test_words_hold_other_spaces(read):
@@ -78,6 +72,7 @@ def test_the_first_duplicate_wins_across_batches(read):
         ("a 1 2\nb\n", ":2: expected 2 numbers after 'b', found 0"),
         ("1 2\na 1 2 3\n", ":2: expected 2 numbers after 'a', found 3"),
         ("3 2\na 1 2\n", ":1: the header promises 3 vectors, but 1 follow"),
+        ("1 10001\n", ":1: a vector has more than 10,000 numbers"),
         ("a 1 nan\n", ":1: 'nan' is not a finite"),
         ("a 1 2\na -inf 2\n", ":2: '-inf' is not a finite"),
         ("a 1 1e99\n", ":1: '1e99' is not a finite"),
@@ -92,5 +87,5 @@ def test_errors_name_the_line(read, content, message):
 
 @pytest.mark.parametrize("content", [CLEAN, gzip.compress(CLEAN.encode(), mtime=0)[:-12]])
 def test_damaged_gzip(read, content):
-    with pytest.raises(DataError, match=r"v\.gz:\d: damaged"):
+    with pytest.raises(DataError, match=r"v\.gz: not a whole gzip"):
         read(content, "v.gz")

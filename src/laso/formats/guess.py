@@ -9,6 +9,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from laso.errors import DataError, OptionError
+from laso.formats.cells import concatenate, intern
 from laso.formats.schemes import OUTSIDE, are_span_tags, is_span_tag
 from laso.formats.table import Table
 
@@ -27,19 +28,23 @@ class Sample:
 
     def counts(self, i: int) -> Counter[str]:
         if i not in self._counts:
-            self._counts[i] = Counter()
-            for table in self.tables:
-                self._counts[i].update(table.column(i))
+            parts = [table.column(i) for table in self.tables]
+            names, ids = intern(concatenate(parts) if len(parts) > 1 else parts[0])
+            self._counts[i] = Counter(dict(zip(names, np.bincount(ids).tolist(), strict=True)))
         return self._counts[i]
 
     def has_spans(self, i: int) -> bool:
         """Whether a column is span tags, but for blanks and a few slips."""
         counts = self.counts(i)
-        tags = {name for name in counts if is_span_tag(name)}
-        others = sum(n for name, n in counts.items() if name not in tags and name.strip("_"))
+        tags, slips, most = set[str](), 0, max(1, counts.total() // 50)
+        for name, count in counts.items():
+            if is_span_tag(name):
+                tags.add(name)
+            elif name.strip("_") and (slips := slips + count) > most:
+                return False
         if any(len(tag) > 1 for tag in tags):
-            return others <= max(1, counts.total() // 50)
-        return not others and (tags == {OUTSIDE} or are_span_tags(tags))
+            return True
+        return not slips and (tags == {OUTSIDE} or are_span_tags(tags))
 
 
 def counts_tokens(table: Table) -> bool:
@@ -120,13 +125,13 @@ def _guess_labels(
 def refuse_header(table: Table, column: int, spans: bool, guessed: bool) -> None:
     """Stop at a first row whose label is unlike all the others."""
     labels = table.column(column)
-    if labels[0] == "_" or labels.count(labels[0]) > 1:
+    counts = np.bincount(intern(labels)[1])
+    if labels[0] == "_" or counts[0] > 1:
         return
     if spans:
         odd = not is_span_tag(labels[0])
     else:  # a real token is this odd less than once in a hundred files
-        rare = sum(n == 1 for n in Counter(labels).values())
-        odd = guessed and 100 * rare < len(labels)
+        odd = guessed and 100 * int((counts == 1).sum()) < len(labels)
     if odd:
         advice = "" if spans else f", or give --label-column {column} if it is a token"
         raise DataError(
@@ -138,7 +143,7 @@ def refuse_header(table: Table, column: int, spans: bool, guessed: bool) -> None
 def refuse_slips(table: Table, column: int, spans: bool) -> None:
     """Stop at labels that would hide the spans: a mistyped tag, or a spreadsheet's quotes."""
     labels = table.column(column)
-    names = dict.fromkeys(labels)
+    names = intern(labels)[0]
     odd = [name for name in names if spans and name.strip("_") and not is_span_tag(name)]
     if odd:
         token, cause = labels.index(odd[0]), f"{odd[0][:40]!r} is no span tag, unlike the rest"

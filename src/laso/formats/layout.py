@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Sequence
 from dataclasses import asdict, dataclass, field, replace
+from itertools import chain, islice
 from typing import Any
 
 from laso.errors import DataError, ModelError, OptionError
@@ -69,6 +70,17 @@ class Layout:
         word, *others = map(str, self.input_columns)
         also = f", further input from {', '.join(others)}" if others else ""
         return f"words from {word}{also}, labels from {', '.join(self.layer_names)}"
+
+    def check(self, table: Table, guessed: bool) -> None:
+        """Refuse a training table with a header or, unless a user chose its labels, with slips."""
+        if not table.tokens or (table.format, table.width) != (self.format, self.width):
+            return
+        for column in self.label_columns:
+            if table.names[column.index] == column.name:
+                if table.opens_file and table.format == "columns":
+                    refuse_header(table, column.index, column.spans, guessed)
+                if guessed:
+                    refuse_slips(table, column.index, column.spans)
 
     def inputs(self, table: Table) -> list[list[str]]:
         """The columns that the model reads, word first, in Unicode's composed form (NFC)."""
@@ -192,14 +204,10 @@ def choose_layout(
             read_labels(first, i, label_names=label_names)  # refuses integers without names
         if set(sample.counts(i)) == {first.unknown(i)}:
             raise DataError(f"{first.file}: {first.names[i]} is blank; give --label-column")
-        for table in (table for table in filled if table.names == first.names):
-            if table.opens_file and table.format == "columns":
-                refuse_header(table, i, sample.has_spans(i), guessed=not label_columns)
-            if not label_columns:
-                refuse_slips(table, i, sample.has_spans(i))
-    words = [w for table in sample.tables for w in table.column(inputs[0])][:_TOKENISER_WORDS]
+    columns = (table.column(inputs[0]) for table in sample.tables)
+    words = [*islice(chain.from_iterable(columns), _TOKENISER_WORDS)]
     was_text = first.names[:2] == ("text", "spans")
-    return Layout(
+    layout = Layout(
         (Column(inputs[0], first.names[inputs[0]]), *(Column.of(sample, i) for i in inputs[1:])),
         tuple(Column.of(sample, i) for i in labels),
         first.format,
@@ -208,6 +216,9 @@ def choose_layout(
         tuple(label_names),
         Tokeniser() if was_text else Tokeniser.imitating(words),
     )
+    for table in filled:
+        layout.check(table, guessed=not label_columns)
+    return layout
 
 
 def _such_as(values: Sequence[str]) -> str:

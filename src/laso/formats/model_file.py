@@ -3,6 +3,7 @@
 import contextlib
 import hashlib
 import json
+import math
 import os
 import zlib
 from collections.abc import Iterator
@@ -24,6 +25,7 @@ Arrays = dict[str, NDArray[Any]]
 _KEY = "laso"
 _OPENING = b'{"__metadata__":{"laso":"{\\"checksum\\":\\"'
 _CHECKSUM = slice(8 + len(_OPENING), 8 + len(_OPENING) + 64)
+_LARGEST = 1e20  # so that weights times values add up within 32 bits
 
 
 def to_bytes(settings: dict[str, Any], arrays: Arrays) -> bytes:
@@ -46,7 +48,7 @@ def from_bytes(content: bytes, name: str) -> tuple[dict[str, Any], Arrays]:
         raise ModelError(f"{name}: this is not a laso model")
     try:
         size = int.from_bytes(content[:8], "little")
-        header = json.loads(json.loads(content[8 : 8 + size])["__metadata__"][_KEY])
+        header = _parse(json.loads(content[8 : 8 + size])["__metadata__"][_KEY])
         if header["format"] > FORMAT:
             raise ModelError(
                 f"{name}: the model has format {header['format']}, and this laso reads up to "
@@ -59,6 +61,15 @@ def from_bytes(content: bytes, name: str) -> tuple[dict[str, Any], Arrays]:
     except (ValueError, TypeError, KeyError, RecursionError, safetensors.SafetensorError):
         pass
     raise ModelError(f"{name}: the model file is cut short or altered")
+
+
+def _parse(text: str) -> Any:
+    def finite(digits: str) -> float:
+        if not math.isfinite(number := float(digits)):
+            raise ValueError
+        return number
+
+    return json.loads(text, parse_float=finite, parse_constant=finite)
 
 
 def read_bytes(path: str | os.PathLike[str]) -> bytes:
@@ -81,6 +92,7 @@ def refusing_damage(name: str) -> Iterator[None]:
         LookupError,
         AttributeError,
         ArithmeticError,
+        RecursionError,
         zlib.error,
     ) as error:
         raise ModelError(f"{name}: the model is damaged: {error}") from None
@@ -91,6 +103,8 @@ def take(arrays: Arrays, name: str, kinds: str, ndim: int = 1) -> NDArray[Any]:
     array = arrays[name]
     if array.dtype.kind not in kinds or array.ndim != ndim:
         raise ValueError(f"{name} has the wrong type or shape")
-    if array.dtype.kind == "f" and not np.isfinite(array).all():
-        raise ValueError(f"{name} is not finite")
+    if array.dtype.kind == "f":
+        ends = float(array.min(initial=0)), float(array.max(initial=0))
+        if not -_LARGEST < ends[0] <= ends[1] < _LARGEST:
+            raise ValueError(f"{name} holds a number that is out of range")
     return array

@@ -6,6 +6,7 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 
 from laso.errors import DataError
+from laso.formats.limits import MAX_TOKENS
 from laso.formats.source import Source, read_blocks, source_name
 from laso.formats.table import Prediction, Table
 
@@ -54,6 +55,9 @@ class PairTable(Table):
                 raise DataError(f"{self.where(t)}: {cause}")
             if not cells[0].strip(" "):
                 raise DataError(f"{self.where(t)}: there is no word before the tab")
+            if len(cells[0]) > MAX_TOKENS:
+                cause = f"the word has more than {MAX_TOKENS:,} characters"
+                raise DataError(f"{self.where(t)}: {cause}")
 
     def _read_column(self, i: int) -> list[str]:
         if i == self.word:

@@ -20,6 +20,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from laso.errors import OptionError
+from laso.formats.cells import intern as intern
 
 Ints = NDArray[np.integer[Any]]
 Mask = NDArray[np.bool_]
@@ -39,6 +40,7 @@ LETTERS = {
     "BILOU": "BILU",
     "BMES": "BMES",
 }
+_ALL_LETTERS = frozenset("".join(LETTERS.values()))
 # The letters at a border between two spans of one type, for the schemes that mark only those.
 _AT_BORDER = {"IOB1": "BIIB", "IOE1": "IIEE"}
 _PLACE_BY_ENDS = np.array([INSIDE, FIRST, LAST, ONLY], np.int32)  # by opens + 2 * closes
@@ -97,17 +99,10 @@ class Scheme:
         return same if self.family == "IOB1" else np.roll(same, -1)
 
 
-def intern(labels: Sequence[str | None]) -> tuple[list[str], NDArray[np.int32]]:
-    """The distinct labels in order of appearance, and each token's index (-1 for None)."""
-    names = [name for name in dict.fromkeys(labels) if name is not None]
-    index = {None: -1} | {name: i for i, name in enumerate(names)}
-    return names, np.fromiter(map(index.__getitem__, labels), np.int32, len(labels))
-
-
 def is_span_tag(label: str) -> bool:
     """Whether a label is `O`, a scheme's letter, or such a letter, a hyphen and a type."""
     return label == OUTSIDE or (
-        label[:1] in tuple("BIMELSU") and (len(label) == 1 or (label[1] == "-" and len(label) > 2))
+        label[:1] in _ALL_LETTERS and (len(label) == 1 or (label[1] == "-" and len(label) > 2))
     )
 
 

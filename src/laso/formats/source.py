@@ -23,18 +23,21 @@ def source_name(path: Source) -> str:
     return "<stdin>" if os.fspath(path) == "-" else os.fspath(path)
 
 
-def read_blocks(path: Source, encoding: str = "utf-8") -> Iterator[str]:
+def read_blocks(path: Source, encoding: str | None = None) -> Iterator[str]:
     """The text of a file, or of standard input for "-", in blocks that end with a line feed.
 
     A block is whatever has arrived, so a reader of a pipe never waits for lines it does not need.
+    Without an `encoding`, the file is of a kind that must be UTF-8.
     """
     name, line, rest, begun = source_name(path), 1, "", False
+    cure = "give --encoding, such as latin-1, cp1252 or utf-16" if encoding else "save it as UTF-8"
+    encoding = "utf-8" if encoding is None else encoding
     try:
         "".encode(encoding)
     except (LookupError, ValueError):
         raise OptionError(f"--encoding: {encoding!r} is not a known text encoding") from None
     decoder = io.IncrementalNewlineDecoder(codecs.getincrementaldecoder(encoding)(), translate=True)
-    advice = f"not {encoding} text; give --encoding, such as latin-1, cp1252 or utf-16"
+    advice = f"not {encoding} text; {cure}"
     for chunk in _read_chunks(path):
         try:
             text = rest + decoder.decode(chunk, final=not chunk)

@@ -18,13 +18,17 @@ import unicodedata
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from functools import lru_cache
-from typing import Literal, NamedTuple, cast
+from itertools import accumulate
+from typing import Literal, cast
 
 from laso.errors import DataError
 
 MAX_DISTANCE = 100  # rows from the current token, or from an end of the sentence
 MAX_MACROS = 32  # in one template
 MAX_TEMPLATES = 4096
+MAX_PATTERN = 200  # characters
+
+_REMEMBERED = 1024  # moves of a pattern's automaton
 
 Kind = Literal["x", "t", "m"]
 
@@ -178,52 +182,55 @@ _CLASSES: dict[str, Callable[[str], bool]] = {
 }
 
 
-class _Step(NamedTuple):
-    accepts: Callable[[str], bool]
-    repeat: str  # "", "?" or "*"
+class _Pattern:
+    """Matches in time and memory linear in the cell, whatever the pattern.
 
+    A set of steps is an integer with a bit for each, and the bit after them is the match's end.
+    """
 
-class _Pattern(NamedTuple):
-    steps: tuple[_Step, ...]
-    at_start: bool
-    at_end: bool
+    def __init__(self, pattern: str) -> None:
+        if len(pattern) > MAX_PATTERN:
+            raise DataError(f"a pattern has more than {MAX_PATTERN} characters")
+        parts = re.findall(r"(\\?.)([*?]?)", pattern.removeprefix("^"), re.DOTALL)
+        if any(atom in ("*", "?") for atom, _ in parts):
+            raise DataError(f'* or ? has nothing to repeat in "{pattern}"; \\* and \\? are literal')
+        self._at_start, self._at_end = pattern.startswith("^"), parts[-1:] == [("$", "")]
+        steps = parts[: len(parts) - self._at_end]
+        self._acceptors = [_acceptor(atom) for atom, _ in steps]
+        self._repeats = [repeat for _, repeat in steps]
+        self._stars = sum(1 << n for n, repeat in enumerate(self._repeats) if repeat == "*")
+        self._optional = sum(1 << n for n, repeat in enumerate(self._repeats) if repeat)
+        self._at_last = self._with_skips(1 << len(steps))
+        self._before = lru_cache(_REMEMBERED)(self._step_back)
+
+    def _with_skips(self, live: int) -> int:
+        while more := live >> 1 & self._optional & ~live:
+            live |= more
+        return live
+
+    def _step_back(self, live: int, char: str) -> int:
+        """The steps that lead to a match from a character, given those that do from the next."""
+        taking = sum(1 << n for n, accepts in enumerate(self._acceptors) if accepts(char))
+        taking &= live & self._stars | live >> 1 & ~self._stars
+        return self._with_skips(taking | (0 if self._at_end else self._at_last))
 
     def search(self, cell: str) -> str | None:
-        """The first match, by backtracking in O(steps × characters).
-
-        A (step, position) that failed once fails again from any start, so none is tried twice.
-        """
-        tried: set[tuple[int, int]] = set()
-        for start in range(1 if self.at_start else len(cell) + 1):
-            stack = [(0, start)]
-            while stack:
-                step, at = state = stack.pop()
-                if state in tried:
-                    continue
-                tried.add(state)
-                if step == len(self.steps):
-                    if at == len(cell) or not self.at_end:
-                        return cell[start:at]
-                    continue
-                accepts, repeat = self.steps[step]
-                # The last one pushed is preferred: `?` would rather take, `*` would rather stop.
-                if repeat == "?":
-                    stack.append((step + 1, at))
-                if at < len(cell) and accepts(cell[at]):
-                    stack.append((step if repeat == "*" else step + 1, at + 1))
-                if repeat == "*":
-                    stack.append((step + 1, at))
-        return None
+        """The first match, in which `?` would rather take and `*` would rather stop."""
+        live = [*accumulate(reversed(cell), self._before, initial=self._at_last)][::-1]
+        starts = range(1 if self._at_start else len(live))
+        if (start := next((at for at in starts if live[at] & 1), None)) is None:
+            return None
+        at = start
+        for n, repeat in enumerate(self._repeats):
+            if repeat == "*":
+                while not live[at] & 2 << n:
+                    at += 1
+            elif at < len(cell) and live[at + 1] & 2 << n and self._acceptors[n](cell[at]):
+                at += 1
+        return cell[start:at]
 
 
-@lru_cache(maxsize=MAX_TEMPLATES)
-def _compile(pattern: str) -> _Pattern:
-    parts = re.findall(r"(\\?.)([*?]?)", pattern.removeprefix("^"), re.DOTALL)
-    if any(atom in ("*", "?") for atom, _ in parts):
-        raise DataError(f'* or ? has nothing to repeat in "{pattern}"; \\* and \\? are literal')
-    at_end = parts[-1:] == [("$", "")]
-    steps = [_Step(_acceptor(atom), repeat) for atom, repeat in parts[: len(parts) - at_end]]
-    return _Pattern(tuple(steps), pattern.startswith("^"), at_end)
+_compile = lru_cache(MAX_TEMPLATES)(_Pattern)
 
 
 def _acceptor(atom: str) -> Callable[[str], bool]:

@@ -6,9 +6,10 @@ from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cache, cached_property
-from itertools import chain, groupby
+from itertools import chain, groupby, islice
 
-from laso.errors import OptionError
+from laso.errors import DataError, OptionError
+from laso.formats.limits import MAX_TOKENS, TOO_LONG
 
 # Scripts written without spaces, in which each character is a token: Thai, Lao, Myanmar, Khmer,
 # kana and Han.
@@ -18,6 +19,7 @@ _UNSPACED = (
 )
 _URL = r"https?://\S*[\w/]"
 _CLITIC = re.compile(r"n['’]t|['’][^\W\d]{1,2}", re.IGNORECASE)
+_SYMBOL = re.compile(r"([^\w\s])(?<=(..).)(?=( ?\w))", re.DOTALL)  # and what is around it
 _KINDS = {"a": r"[^\W\d]", "0": r"\d"}
 
 
@@ -45,28 +47,32 @@ class Tokeniser:
     @classmethod
     def imitating(cls, words: Sequence[str]) -> "Tokeniser":
         """The tokeniser that comes closest to whatever cut some running text into `words`."""
-        text = f" {' '.join(words)}"
+        text = f"  {' '.join(words)}"
         votes: Counter[str] = Counter()
-        for symbol in set(text):
-            if unicodedata.category(symbol)[0] in "PS" and symbol != "_":
-                for match in re.finditer(rf"{re.escape(symbol)}(?= ?\w)", text):
-                    votes.update(_vote(text, match.start()))
+        for (symbol, before, after), count in Counter(_SYMBOL.findall(text)).items():
+            if unicodedata.category(symbol)[0] in "PS":
+                for join, vote in _votes(before, symbol, after):
+                    votes[join] += vote * count
         joins = tuple(sorted(join for join, lead in votes.items() if lead > 0))
         plain = cls(joins, urls=" http://" in text or " https://" in text)
         counts = Counter(words)
         whole = [
             word
-            for word, count in counts.most_common()
+            for word, count in counts.items()
             if count > 1 and not word.isalnum() and " " not in word and len(word) < 20
             if len(plain.offsets(word)) > 1 or _CLITIC.fullmatch(word)
             if not word.endswith(".") or not word[0].isalnum() or count > counts[word[:-1]]
         ]
+        whole.sort(key=counts.__getitem__, reverse=True)
         return cls(joins, tuple(whole[:200]), plain.urls)
 
     def offsets(self, text: str) -> list[tuple[int, int]]:
         """The start and stop of each token, in characters."""
         pattern = self._ascii_pattern if text.isascii() else self._pattern
-        return [match.span() for match in pattern.finditer(text)]
+        offsets = [match.span() for match in islice(pattern.finditer(text), MAX_TOKENS + 1)]
+        if len(offsets) > MAX_TOKENS:
+            raise DataError(TOO_LONG)
+        return offsets
 
     @cached_property
     def _pattern(self) -> re.Pattern[str]:
@@ -101,19 +107,19 @@ class Tokeniser:
         return re.compile(rf"(?=\S)(?:{'|'.join([*[_URL] * self.urls, *whole, word, other])})")
 
 
-def _vote(text: str, at: int) -> dict[str, int]:
+def _votes(before: str, symbol: str, after: str) -> list[tuple[str, int]]:
     """What one symbol in space-separated tokens says for (1) or against (-1) a join."""
-
-    def kind(character: str) -> str:
-        return "0" if character.isdigit() else "a" if character.isalpha() else "?"
-
-    symbol, opens, closes = text[at], text[at - 1] == " ", text[at + 1] == " "
-    left, right = kind(text[at - 1 - opens]), kind(text[at + 1 + closes])
+    opens, closes = before[1] == " ", after[0] == " "
+    left, right = _kind(before[not opens]), _kind(after[-1])
     if opens and closes:
-        votes = {f"{left}{symbol}{right}": -1, f" {symbol}{right}": -1}
+        votes = [(f"{left}{symbol}{right}", -1), (f" {symbol}{right}", -1)]
     else:
-        votes = {} if closes else {f"{' ' if opens else left}{symbol}{right}": 1}
-    return {join: vote for join, vote in votes.items() if "?" not in join[::2]}
+        votes = [] if closes else [(f"{' ' if opens else left}{symbol}{right}", 1)]
+    return [(join, vote) for join, vote in votes if "?" not in join[::2]]
+
+
+def _kind(character: str) -> str:
+    return "0" if character.isdigit() else "a" if character.isalpha() else "?"
 
 
 @cache

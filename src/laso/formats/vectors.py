@@ -1,23 +1,22 @@
 """Word vectors in the text form of word2vec, fastText and GloVe."""
 
-import gzip
-import os
 import re
-import zlib
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from itertools import chain, islice
 from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from laso.errors import DataError, OptionError
+from laso.errors import DataError
+from laso.formats.source import Source, read_blocks, source_name
+
+MAX_DIMENSIONS = 10_000
 
 _BATCH = 2048  # rows for each call of NumPy's parser
 _INTEGER = re.compile(r"[0-9]{1,18}")
 # Only a space or a tab ends a word: published vocabularies hold U+00A0, U+0085 and U+2028.
 _WORD = re.compile(r"[^ \t]*")
-_NOT_TEXT = re.compile("[\0\udc80-\udcff]")  # the range is where undecodable bytes land
 
 
 class _Row(NamedTuple):
@@ -26,43 +25,20 @@ class _Row(NamedTuple):
     numbers: str
 
 
-def read_vectors(
-    path: str | os.PathLike[str], encoding: str = "utf-8"
-) -> tuple[list[str], NDArray[np.float32]]:
+def _rows(path: Source) -> Iterator[_Row]:
+    lines = chain.from_iterable(block[:-1].split("\n") for block in read_blocks(path))
+    for number, line in enumerate(lines, 1):
+        if (line := line.rstrip(" \t")) and (word := _WORD.match(line)):
+            yield _Row(number, word[0], line[word.end() + 1 :])
+
+
+def read_vectors(path: Source) -> tuple[list[str], NDArray[np.float32]]:
     """Read the words of a file, and a matrix with a row for each.
 
     A line holds a word and its numbers. A first line of two integers is a header: the number
-    of lines to follow, and the dimension. A word that comes again keeps its first vector. A
-    name ending in `.gz` is decompressed.
+    of lines to follow, and the dimension. A word that comes again keeps its first vector.
     """
-    name = os.fspath(path)
-    try:
-        "".encode(encoding)
-    except LookupError:
-        raise OptionError(f"unknown encoding {encoding!r}") from None
-    opener = gzip.open if name.lower().endswith(".gz") else open
-    # Undecodable bytes are let through, so that the error can name their line.
-    with opener(name, "rt", encoding=encoding, errors="surrogateescape", newline="\n") as file:
-        return _read(_rows(file, name, encoding), name)
-
-
-def _rows(lines: Iterable[str], name: str, encoding: str) -> Iterator[_Row]:
-    not_text = f"not {encoding} text: give --encoding, or convert a binary file to the text form"
-    number = 0
-    try:
-        for number, line in enumerate(lines, 1):
-            line = (line.removeprefix("\ufeff") if number == 1 else line).rstrip(" \t\r\n")
-            if ("\0" in line or not line.isascii()) and _NOT_TEXT.search(line):
-                raise DataError(f"{name}:{number}: {not_text}")
-            if line and (word := _WORD.match(line)):
-                yield _Row(number, word[0], line[word.end() + 1 :])
-    except UnicodeError:
-        raise DataError(f"{name}:{number + 1}: {not_text}") from None
-    except (EOFError, gzip.BadGzipFile, zlib.error):
-        raise DataError(f"{name}:{number + 1}: damaged, or not a gzip file") from None
-
-
-def _read(rows: Iterator[_Row], name: str) -> tuple[list[str], NDArray[np.float32]]:
+    rows, name = _rows(path), source_name(path)
     if (first := next(rows, None)) is None:
         raise DataError(f"{name}: no vectors")
     if _INTEGER.fullmatch(first.word) and _INTEGER.fullmatch(first.numbers.strip()):
@@ -71,6 +47,8 @@ def _read(rows: Iterator[_Row], name: str) -> tuple[list[str], NDArray[np.float3
         promised, width, rows = None, len(first.numbers.split()), chain([first], rows)
     if width == 0:
         raise DataError(f"{name}:{first.line}: expected a word and at least one number")
+    if width > MAX_DIMENSIONS:
+        raise DataError(f"{name}:{first.line}: a vector has more than {MAX_DIMENSIONS:,} numbers")
 
     words: dict[str, int] = {}  # the line on which each came first
     data = bytearray()  # grows in place, where joining blocks would need the memory twice

@@ -5,8 +5,6 @@ import numpy as np
 from laso.formats.model_file import Arrays, take
 from laso.search.weights import VECTORS, Rows
 
-_LARGEST_WEIGHT = 1e20
-
 
 def rows_to_arrays(rows: Rows) -> Arrays:
     narrow = {
@@ -30,7 +28,6 @@ def rows_from_arrays(arrays: Arrays, labels: int, dimensions: int) -> Rows:
         and counts.sum() == len(columns) == len(values)
         and columns.max(initial=0) < labels
         and vectors.shape == (dimensions, labels)
-        and max(np.abs(values).max(initial=0), np.abs(vectors).max(initial=0)) < _LARGEST_WEIGHT
         and VECTORS not in keys
     ):
         raise ValueError("the weights do not fit together")

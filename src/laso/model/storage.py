@@ -1,12 +1,13 @@
 """A model as the settings and arrays of its file."""
 
 import json
-import math
+import operator
 import os
 import zlib
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
+from numpy.typing import NDArray
 
 from laso.errors import ModelError
 from laso.formats import model_file
@@ -18,8 +19,10 @@ from laso.model.calibration import Calibration, Platt
 from laso.model.model import Model
 from laso.options import Options, Path
 from laso.tasks import task_named
+from laso.tasks.labelling import Labelling
 
-_MOST_NAME_BYTES = 2**31
+_MOST_SHRINKAGE = 50  # of the names: else a small file could unpack to gigabytes
+_OF_THE_MACHINE = {"wordlist", "template", "vectors", "n_jobs"}  # options that no model holds
 
 
 def to_bytes(model: Model) -> bytes:
@@ -32,9 +35,8 @@ def to_bytes(model: Model) -> bytes:
         "options": model.options,
         "history": model.history,
     }
-    names = zlib.compress(json.dumps([*model.names.values()]).encode(), 1)
     arrays["names.keys"] = np.array([*model.names], np.int64)
-    arrays["names.texts"] = np.frombuffer(names, np.uint8)
+    arrays["names.texts"] = _pack([*model.names.values()])
     return model_file.to_bytes(settings, arrays | rows_to_arrays(model.rows))
 
 
@@ -52,23 +54,42 @@ def from_bytes(content: bytes, name: str) -> Model:
 
 def _restore(settings: dict[str, Any], arrays: Arrays) -> Model:
     task = task_named(settings["task"]["name"]).from_saved(settings["task"], arrays)
-    temperature, span, sentence = settings["calibration"]
-    calibration = Calibration(
-        float(temperature), *(Platt(*map(float, x)) for x in (span, sentence))
-    )
-    if not (temperature > 0 and math.isfinite(temperature + sum(span) + sum(sentence))):
-        raise ValueError("the calibration is out of range")
-    Options(**settings["options"]).check()
-    packed = take(arrays, "names.texts", "u").tobytes()
-    texts = json.loads(zlib.decompressobj().decompress(packed, _MOST_NAME_BYTES))
-    history = dict(settings["history"]) | {"updates": max(int(settings["history"]["updates"]), 0)}
+    layout = Layout.from_json(settings["layout"])
+    if len(layout.label_columns) != (task.layer_count or len(cast(Labelling, task).layers)):
+        raise ValueError("its columns are not those of its task")
+    options, history = settings["options"], dict(settings["history"])
+    Options(**options).check()
+    if options.keys() & _OF_THE_MACHINE:
+        raise ValueError("its options name files or jobs")
+    if not 0 <= operator.index(history["updates"]) < 2**53:
+        raise ValueError("the number of updates is out of range")
+    texts = _unpack(take(arrays, "names.texts", "u"))
     return Model(
         task,
         Recipe.from_json(settings["recipe"]),
         rows_from_arrays(arrays, *task.shape),
-        calibration,
-        Layout.from_json(settings["layout"]),
-        settings["options"],
+        _calibration(*settings["calibration"]),
+        layout,
+        options,
         history,
-        dict(zip(take(arrays, "names.keys", "i").tolist(), map(str, texts), strict=True)),
+        dict(zip(take(arrays, "names.keys", "i").tolist(), texts, strict=True)),
     )
+
+
+def _calibration(temperature: float, span: list[float], sentence: list[float]) -> Calibration:
+    if not (1e-30 < temperature < 1e30 and all(abs(x) < 1e6 for x in span + sentence)):
+        raise ValueError("the calibration is out of range")
+    return Calibration(float(temperature), Platt(*span), Platt(*sentence))
+
+
+def _pack(names: list[str]) -> NDArray[np.uint8]:
+    text = json.dumps(names).encode()
+    packed = zlib.compress(text, 1)
+    if len(text) > _MOST_SHRINKAGE * len(packed):
+        packed = zlib.compress(text, 0)
+    return np.frombuffer(packed, np.uint8)
+
+
+def _unpack(packed: NDArray[np.uint8]) -> list[str]:
+    text = zlib.decompressobj().decompress(packed.tobytes(), _MOST_SHRINKAGE * packed.nbytes)
+    return [*map(str, json.loads(text))]
