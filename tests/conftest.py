@@ -4,6 +4,9 @@ from pathlib import Path
 import pytest
 from hypothesis import HealthCheck, settings
 
+from laso.native.loader import Specialisation
+from laso.native.warmup import specialisations
+
 settings.register_profile(
     "seeded",
     derandomize=True,
@@ -22,3 +25,16 @@ def corpora():
     if not folder or not Path(folder).is_dir():
         pytest.skip("LASO_DATA does not name a folder of corpora")
     return Path(folder).resolve()
+
+
+@pytest.fixture(scope="session", autouse=True)
+def _warmup_knows_all_that_tests_load():
+    known, load = set(specialisations()), Specialisation._load
+
+    def checked_load(self):
+        assert self in known, f"laso warmup would not compile {self.parts}; see its annotations"
+        load(self)
+
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(Specialisation, "_load", checked_load)
+        yield

@@ -14,6 +14,7 @@ from laso.errors import (
     NotFittedError,
     OptionError,
     SearchError,
+    WorkerError,
 )
 
 if TYPE_CHECKING:
@@ -85,6 +86,7 @@ __all__ = [
     "Solution",
     "Tagger",
     "Transducer",
+    "WorkerError",
     "check",
     "compiled",
     "keys",

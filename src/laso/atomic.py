@@ -13,14 +13,19 @@ _OPEN_FILES = "/proc/self/fd"
 
 
 @contextlib.contextmanager
-def replacing(path: Path) -> Iterator[BinaryIO]:
-    """A stream whose content takes the file's place only if the block ends without an error."""
-    mode = _mode(path)
-    if _is_stream(path, mode):
-        with open(path, "ab") as stream:
-            yield stream
-        return
-    with _drafting(path) as (stream, draft):
+def replacing(path: Path, mode: int = 0) -> Iterator[BinaryIO]:
+    """A stream whose content takes the file's place only if the block ends without an error.
+
+    Links and permissions stay, unless a mode is given: then whatever has the name gives way.
+    """
+    target = os.fspath(path)
+    if not mode:
+        mode, target = _mode(path), os.path.realpath(path)
+        if _is_stream(path, mode):
+            with open(path, "ab") as stream:
+                yield stream
+            return
+    with _drafting(path, target) as (stream, draft):
         if mode:
             os.chmod(stream.name, stat.S_IMODE(mode))
         yield stream
@@ -30,7 +35,7 @@ def replacing(path: Path) -> Iterator[BinaryIO]:
             # Only with a descriptor does os.link follow the link. This one goes unused.
             os.link(f"{_OPEN_FILES}/{stream.name}", draft, src_dir_fd=stream.fileno())
         stream.close()
-        os.replace(draft, os.path.realpath(path))
+        os.replace(draft, target)
 
 
 def write_atomically(path: Path, content: bytes) -> None:
@@ -41,7 +46,7 @@ def write_atomically(path: Path, content: bytes) -> None:
 def check_writable(path: Path) -> None:
     """Raise now the error that `replacing` would raise later."""
     if not _is_stream(path, _mode(path)):
-        with _drafting(path):
+        with _drafting(path, os.path.realpath(path)):
             pass
 
 
@@ -68,9 +73,9 @@ def _is_stream(path: Path, mode: int) -> bool:
 
 
 @contextlib.contextmanager
-def _drafting(path: Path) -> Iterator[tuple[BinaryIO, str]]:
-    """A new file beside this one, and a name for it, which is gone after the block."""
-    folder = os.path.dirname(os.path.realpath(path))
+def _drafting(path: Path, target: str) -> Iterator[tuple[BinaryIO, str]]:
+    """A new file beside the target, and a name for it, which is gone after the block."""
+    folder = os.path.dirname(target)
     draft = os.path.join(folder, f".{os.urandom(6).hex()}.laso-draft")
     try:
         with open(_nameless(folder) or draft, "xb") as stream:

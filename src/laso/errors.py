@@ -29,5 +29,9 @@ class CompileError(LasoError, TypeError):
     """A method of a compiled problem that Numba cannot compile."""
 
 
+class WorkerError(LasoError, RuntimeError):
+    """A worker process that was killed, or a cluster that went away."""
+
+
 class Terminated(KeyboardInterrupt):
     """SIGTERM reached the `laso` command, which stops as it does at Ctrl-C."""

@@ -21,7 +21,7 @@ from laso.cli.output import note, show_log
 from laso.errors import LasoError, Terminated
 
 # In the order of `--help`. Each is the function of that name in the module of that name.
-_COMMANDS = "train predict eval score explain trace inspect sweep reproduce demo"
+_COMMANDS = "train predict eval score explain trace inspect sweep reproduce demo warmup"
 _RENAMED = {"eval": "evaluate"}
 _SIGNALLED = 128  # a shell's status for a program that a signal ended is this plus its number
 _SIGPIPE = 13

@@ -1,102 +1,73 @@
-"""Machine code on disk, keyed on all that it depends on, so that it is never stale."""
+"""Machine code on disk. A file's name stands for all that its code depends on."""
 
 import contextlib
-import functools
+import errno
 import hashlib
-import importlib.util
-import logging
 import os
-import sys
-from collections.abc import Callable, Sequence
+import re
 from pathlib import Path
-from typing import Any
 
-import llvmlite
-import llvmlite.binding as llvm
 import platformdirs
 
-from laso.atomic import write_atomically
+from laso.atomic import replacing
 
-log = logging.getLogger("laso")
+MOST_BYTES = 2**26  # room for every task at several versions
 
-_BELOW = {
-    "search": ["native"],
-    "learn": ["search"],
-    "features": ["search"],
-    "tasks": ["features", "formats"],
-    "custom": ["learn", "features"],
-    "trace": ["custom"],
-}
-_SYMBOL = "laso_entry"
+_NAME = re.compile(r"\w+-[0-9a-f]{32}\.o")
 _DIGEST = hashlib.sha256().digest_size
-_engines: list[Any] = []
+_OPEN_TO_OTHERS = 0o022
 
 
-def _machine() -> Any:
-    llvm.initialize_native_target()
-    llvm.initialize_native_asmprinter()
-    target = llvm.Target.from_triple(llvm.get_process_triple())
-    cpu, features = _processor()
-    reloc = "static" if target.name.startswith("x86") else "default"
-    return target.create_target_machine(cpu, features, opt=3, reloc=reloc, jit=True)
+def root() -> Path:
+    """The folder of all that laso keeps between runs."""
+    if chosen := os.environ.get("LASO_CACHE"):
+        return Path(chosen)
+    with contextlib.suppress(RuntimeError):
+        if (usual := platformdirs.user_cache_path("laso")).is_absolute():
+            return usual
+    raise FileNotFoundError(errno.ENOENT, "this user has no home folder", "~")
 
 
-@functools.cache
-def _processor() -> tuple[str, str]:
-    return llvm.get_host_cpu_name(), llvm.get_host_cpu_features().flatten()
+def _checksum(name: str, code: bytes) -> bytes:
+    """With the name, so that one entry's file cannot stand in for another's."""
+    return hashlib.sha256(name.encode() + code).digest()
 
 
-@functools.cache
-def folder() -> Path:
-    """Where the code made by this compiler for this processor is kept."""
-    numba = importlib.util.find_spec("numba")
-    assert numba is not None
-    version = Path(str(numba.origin)).with_name("_version.py").read_bytes()
-    settings = sorted(item for item in os.environ.items() if item[0].startswith("NUMBA_"))
-    facts = (sys.implementation.cache_tag, llvmlite.__version__, version, _processor(), settings)
-    root = os.environ.get("LASO_CACHE") or platformdirs.user_cache_dir("laso")
-    return Path(root) / "code" / hashlib.sha256(repr(facts).encode()).hexdigest()[:16]
+def _is_trusted(file: os.stat_result) -> bool:
+    """Only this user, root, and those who could change laso itself may have written it."""
+    source = os.stat(__file__)
+    is_owned = file.st_uid in (0, source.st_uid) or file.st_uid == os.geteuid()
+    return is_owned and not file.st_mode & _OPEN_TO_OTHERS & ~source.st_mode
 
 
-@functools.cache
-def _digest(layer: str) -> bytes:
-    """Of the sources that compiled code in a layer can reach."""
-    sources = sorted((Path(__file__).parents[1] / layer).glob("*.py"))
-    below = map(_digest, _BELOW.get(layer, ()))
-    return hashlib.sha256(b"".join([*below, *map(Path.read_bytes, sources)])).digest()
+def read(name: str) -> bytes | None:
+    """The code of this name, unless it is missing, damaged or open to tampering."""
+    with contextlib.suppress(OSError), open(root() / "code" / name, "rb") as stream:
+        if _is_trusted(os.fstat(stream.fileno())):
+            checksum, code = stream.read(_DIGEST), stream.read()
+            return code if checksum == _checksum(name, code) else None
+    return None
 
 
-def path_of(function: Callable[..., None], kinds: Sequence[type]) -> Path:
-    parts: list[Any] = [function, *(kind for kind in kinds if kind is not int)]
-    key = hashlib.sha256()
-    for part in parts:
-        key.update(f"{part.__module__}.{part.__name__}".encode())
-        key.update(_digest(part.__module__.split(".")[1]))
-    return folder() / f"{function.__name__.strip('_')}-{key.hexdigest()[:24]}.o"
+def write(name: str, code: bytes) -> None:
+    folder = root() / "code"
+    folder.mkdir(parents=True, exist_ok=True)
+    with replacing(folder / name, mode=0o644) as stream:
+        stream.write(_checksum(name, code) + code)
+    _prune(folder)
 
 
-@functools.cache
-def _announce() -> None:
-    log.info("compiling for this machine; later runs start at once")
-
-
-def load(function: Callable[..., None], kinds: Sequence[type]) -> int:
-    """The address of one of laso's own entries, compiled only if the cache lacks it."""
-    path = path_of(function, kinds)
-    stored = b""
-    with contextlib.suppress(OSError):
-        stored = path.read_bytes()
-    code = stored[_DIGEST:]
-    if hashlib.sha256(code).digest() != stored[:_DIGEST]:
-        _announce()
-        from laso.native.compiler import compile_object
-
-        code = compile_object(function, kinds, _SYMBOL, _machine())
-        with contextlib.suppress(OSError):  # without a writable cache, each run compiles
-            path.parent.mkdir(parents=True, exist_ok=True)
-            write_atomically(path, hashlib.sha256(code).digest() + code)
-    engine = llvm.create_mcjit_compiler(llvm.parse_assembly(""), _machine())
-    engine.add_object_file(llvm.ObjectFileRef.from_data(code))
-    engine.finalize_object()
-    _engines.append(engine)
-    return int(engine.get_function_address(_SYMBOL))
+def _prune(folder: Path) -> None:
+    """Past the limit, delete the files longest unused. At worst, someone compiles one again."""
+    files = []
+    for file in os.scandir(folder):
+        with contextlib.suppress(OSError):  # another process is pruning too
+            if _NAME.fullmatch(file.name):
+                facts = file.stat(follow_symlinks=False)
+                files.append((max(facts.st_atime, facts.st_mtime), facts.st_size, file.path))
+    room = MOST_BYTES
+    for _, size, path in sorted(files, reverse=True):
+        room -= size
+        if room < 0:
+            with contextlib.suppress(OSError):
+                os.unlink(path)

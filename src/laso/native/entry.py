@@ -3,19 +3,18 @@
 import ctypes
 import functools
 import pickle
-import threading
 from collections.abc import Callable
 from typing import Any, Generic, ParamSpec
 
-from laso.native import cache
+from laso.native.loader import Specialisation
 from laso.native.primitives import call_unlocked
+from laso.native.sources import note_sources
 from laso.native.struct import Struct
 
 P = ParamSpec("P")
 
 _ARGUMENTS = 4  # at most; a function that takes fewer ignores the rest
 _Outputs = ctypes.c_int64 * 2
-_compiling = threading.RLock()
 
 
 def _native_type(arguments: int) -> Any:
@@ -38,23 +37,17 @@ class Entry(Generic[P]):
     def __init__(self, function: Callable[P, None], locked: bool = False) -> None:
         functools.update_wrapper(self, function)
         self.function, self.locked = function, locked
-        self._addresses: dict[tuple[type, ...], int] = {}
+        self._specialisations: dict[tuple[type, ...], Specialisation] = {}
         self._natives: dict[tuple[type, ...], Callable[..., int]] = {}
+        note_sources(function)
+
+    def specialisation(self, kinds: tuple[type, ...]) -> Specialisation:
+        if kinds not in self._specialisations:
+            self._specialisations.setdefault(kinds, Specialisation(self.function, kinds))
+        return self._specialisations[kinds]
 
     def address(self, *kinds: type) -> int:
-        if kinds not in self._addresses:
-            with _compiling:
-                if kinds not in self._addresses:
-                    self._addresses[kinds] = self._load(kinds)
-        return self._addresses[kinds]
-
-    def _load(self, kinds: tuple[type, ...]) -> int:
-        parts: list[Any] = [self.function, *(kind for kind in kinds if kind is not int)]
-        if all(str(part.__module__).startswith("laso.") for part in parts):
-            return cache.load(self.function, kinds)
-        from laso.native.compiler import compile_here
-
-        return compile_here(self.function, kinds)
+        return self.specialisation(kinds).address()
 
     def _native(self, kinds: tuple[type, ...]) -> Callable[..., int]:
         """What to call for arguments of these types, with the outputs first."""

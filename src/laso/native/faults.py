@@ -9,6 +9,8 @@ from typing import Any
 
 from numba.core import event, ir, types
 
+from laso.interrupts import let_through
+from laso.native.sources import is_ours
 from laso.native.struct_types import numba_type
 
 _NOISE = re.compile(r"Failed in \w+ mode pipeline|- Resolution failure|During: |\s*$")
@@ -25,12 +27,12 @@ class Witness(event.Listener):  # type: ignore[misc]
         self.results: list[tuple[Any, Any]] = []
 
     def on_start(self, happening: Any) -> None:
-        pass
+        let_through()
 
     def on_end(self, happening: Any) -> None:
         dispatcher = happening.data["dispatcher"]
         function = dispatcher.py_func
-        if str(function.__module__).partition(".")[0] in ("laso", "numba"):
+        if is_ours(function) or str(function.__module__).startswith("numba."):
             return
         error = sys.exception()  # the event does not carry it
         if error and tuple(happening.data["args"]) not in dispatcher.overloads:
@@ -99,10 +101,6 @@ class Witness(event.Listener):  # type: ignore[misc]
 
     def _line(self, method: str, reason: str) -> str:
         return f"{self.owner.__name__}.{method} cannot be compiled: {reason}"
-
-
-def is_ours(kind: type) -> bool:
-    return str(kind.__module__).startswith("laso.")
 
 
 def _is_floats(array: Any) -> bool:

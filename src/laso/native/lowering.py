@@ -8,7 +8,7 @@ from llvmlite import ir
 from numba.core import cgutils, types
 from numba.core.extending import lower_builtin, models, register_model
 from numba.core.typing.templates import AbstractTemplate, infer_global, signature
-from numba.np.arrayobj import load_item, populate_array, store_item
+from numba.np.arrayobj import load_item, store_item
 
 from laso.native import primitives
 from laso.native.primitives import LANES
@@ -17,6 +17,7 @@ from laso.native.struct import CACHE_LINE
 WORD, INT, BIT = ir.IntType(64), ir.IntType(32), ir.IntType(1)
 POINTER = cgutils.voidptr_t
 VECTOR, MASK = ir.VectorType(ir.FloatType(), LANES), ir.VectorType(BIT, LANES)
+_ARRAY_PARTS = ("nitems", "itemsize", "data", "shape", "strides")
 
 
 class LanesType(types.Type):  # type: ignore[misc]
@@ -58,12 +59,11 @@ class Call:
 
     def element(self, kind: Any, extent: Any = None) -> Any:
         """A pointer to `values[0][values[1]]`; `extent` elements must fit, if bounds are on."""
-        array = self.context.make_array(self.kinds[0])(self.context, self.builder, self.values[0])
         if extent is not None and self.context.enable_boundscheck:
             last = self.builder.add(self.arg(1), self.builder.sub(extent, WORD(1)))
             for index in (self.arg(1), last):
-                cgutils.do_boundscheck(self.context, self.builder, index, array.nitems, 0)
-        return self.builder.bitcast(self.builder.gep(array.data, [self.arg(1)]), kind)
+                cgutils.do_boundscheck(self.context, self.builder, index, self.part("nitems"), 0)
+        return self.builder.bitcast(self.builder.gep(self.part("data"), [self.arg(1)]), kind)
 
     def splat(self, value: Any, count: int = LANES) -> Any:
         lone = self.builder.insert_element(ir.VectorType(value.type, count)(None), value, INT(0))
@@ -71,14 +71,23 @@ class Call:
 
     def array(self, kind: Any, address: Any, shape: list[Any]) -> Any:
         """An array over memory that something else keeps alive."""
-        array = self.context.make_array(kind)(self.context, self.builder)
-        size = self.context.get_abi_sizeof(self.context.get_data_type(kind.dtype))
-        strides = [WORD(size)]
+        model = self.context.data_model_manager[kind]
+        size = WORD(self.context.get_abi_sizeof(self.context.get_data_type(kind.dtype)))
+        strides, count = [size], shape[0]
         for extent in reversed(shape[1:]):
             strides.insert(0, self.builder.mul(strides[0], extent))
-        data = self.builder.inttoptr(address, array.data.type)
-        populate_array(array, data, shape, strides, WORD(size), meminfo=None)
-        return array._getvalue()
+            count = self.builder.mul(count, extent)
+        data = self.builder.inttoptr(address, self.context.get_data_type(kind.dtype).as_pointer())
+        shapes = [cgutils.pack_array(self.builder, words) for words in (shape, strides)]
+        array = model.get_value_type()(None)
+        for name, value in zip(_ARRAY_PARTS, [count, size, data, *shapes], strict=True):
+            array = model.set(self.builder, array, value, name)
+        return array
+
+    def part(self, name: str) -> Any:
+        """Of the array that is the first argument. Numba's own way takes far more instructions."""
+        model = self.context.data_model_manager[self.kinds[0]]
+        return model.get(self.builder, self.values[0], name)
 
 
 def lowers(function: Any, returns: Any, only: Any = types.Any) -> Callable[[Any], Any]:
@@ -149,8 +158,7 @@ def _view(call: Call) -> Any:
 
 @lowers(primitives.row, lambda array, index, size: array)
 def _row(call: Call) -> Any:
-    array = call.context.make_array(call.kinds[0])(call.context, call.builder, call.values[0])
-    start = call.builder.gep(array.data, [call.builder.mul(call.arg(1), call.arg(2))])
+    start = call.builder.gep(call.part("data"), [call.builder.mul(call.arg(1), call.arg(2))])
     return call.array(call.kinds[0], call.builder.ptrtoint(start, WORD), [call.arg(2)])
 
 
@@ -241,11 +249,10 @@ _arithmetic(operator.mul, "fmul", "mul")
 def _item(call: Call) -> Any:
     """A pointer to `values[0][values[1]]`, spared the test for a negative index if it can be."""
     context, builder, kind = call.context, call.builder, call.kinds[0]
-    array, checks = (
-        context.make_array(kind)(context, builder, call.values[0]),
-        context.enable_boundscheck,
-    )
-    return cgutils.get_item_pointer(context, builder, kind, array, [call.arg(1)], checks, checks)
+    if not context.enable_boundscheck:
+        return builder.gep(call.part("data"), [call.arg(1)])
+    array = context.make_array(kind)(context, builder, call.values[0])
+    return cgutils.get_item_pointer(context, builder, kind, array, [call.arg(1)], True, True)
 
 
 @lower_builtin(operator.getitem, FieldArray, types.Integer)  # type: ignore[untyped-decorator]

@@ -9,6 +9,8 @@ from typing import Annotated, Any, ClassVar, TypeVar
 import numpy as np
 from numpy.typing import NDArray
 
+from laso.native.sources import note_sources
+
 F = TypeVar("F", bound=Callable[..., Any])
 
 CACHE_LINE = 64
@@ -118,6 +120,7 @@ class Struct:
     _empty: ClassVar[dict[str, NDArray[Any]]] = {}
 
     def __init_subclass__(cls) -> None:
+        note_sources(cls)
         cls.fields, cls._defaults, cls._empty = {**cls.fields}, {**cls._defaults}, {**cls._empty}
         size = cls._block._length_
         for name, hint in typing.get_type_hints(cls, include_extras=True).items():

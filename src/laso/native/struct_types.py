@@ -19,7 +19,9 @@ from numba.core.extending import (
 from numba.core.typing.templates import AttributeTemplate
 
 from laso.native import primitives
+from laso.native.fragments import FragmentCompiler
 from laso.native.lowering import INT, POINTER, WORD, Call, FieldArray, lowers
+from laso.native.sources import is_ours
 from laso.native.struct import Array, Field, Struct
 
 NUMBERS = {int: types.int64, bool: types.boolean, float: types.float64, type(None): types.none}
@@ -60,9 +62,11 @@ def _add_method(owner: Any, name: str, method: Any) -> None:
 
 def jit_options(function: Any) -> dict[str, Any]:
     """Code from outside laso has its indexes checked, which costs little and prevents crashes."""
-    outside = not str(function.__module__).startswith("laso.")
-    errors = "python" if outside else "numpy"  # whether a division by zero raises
-    return {"boundscheck": outside, "no_cfunc_wrapper": True, "error_model": errors}
+    if is_ours(function):
+        options = {"boundscheck": False, "error_model": "numpy", "pipeline_class": FragmentCompiler}
+    else:
+        options = {"boundscheck": True, "error_model": "python"}  # a division by zero raises
+    return options | {"no_cfunc_wrapper": True}
 
 
 def _word(call: Call, word: int, kind: Any = WORD) -> Any:
