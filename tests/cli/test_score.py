@@ -62,6 +62,30 @@ def test_conllu_and_several_layers(score):
     assert "two files" in score(gold)
 
 
+@pytest.mark.parametrize("block", [9, 1 << 20])
+def test_trees_are_scored_unless_they_were_copied(score, monkeypatch, block):
+    monkeypatch.setattr(source, "BLOCK_BYTES", block)
+    gold = "1\ta\ta\tX\tp\t_\t0\troot\t_\t_\n2\tb\tb\tY\tq\t_\t1\tobl:x\t_\t_\n\n"
+    wrong = gold.replace("obl:x", "obj"), gold.replace("\t1\tobl", "\t0\tobl").replace("X", "Z")
+    predicted = gold + gold.replace("obl:x", "obl") + "".join(wrong)
+    wanted = {"words": 8, "upos": 7 / 8, "uas": 7 / 8, "las": 6 / 8}
+    assert score(gold * 4, predicted, "--json") == wanted
+    assert score(gold * 4, predicted, "--json", "--task", "tag")["accuracy"] == 7 / 8
+    assert score(gold, gold, "--json", "--task", "parse")["las"] == 1
+    bare = gold.replace("0\troot", "_\t_").replace("1\tobl:x", "_\t_")
+    assert score(gold, bare, "--json")["accuracy"] == score(bare, gold, "--json")["accuracy"] == 1
+    assert "two CoNLL-U files" in score(BOTH, BOTH, "--task", "parse")
+
+
+def test_pronunciations(score):
+    gold, predicted = "cat\tk a t\né\té s\nox\to k s\n", "cat\tk t\né\te\u0301 s\nox\to k s\n"
+    wanted = {"words": 3, "symbols": 8, "wer": 1 / 3, "ser": 1 / 8}
+    assert score(gold, predicted, "--task", "transduce", "--json") == wanted
+    assert "give --task transduce" in score(gold, predicted)
+    assert "two files" in score(gold, "--task", "transduce")
+    assert "f1:3: the word 'ax'" in score(gold, gold.replace("ox", "ax"), "--task", "transduce")
+
+
 def test_json_lines(score):
     line = '{"tokens": ["a"], "ner": [1], "predicted": ["B-x"], "predicted_confidence": [1.0]}\n'
     assert score(line, "--label-names", "O,B-x", "--json")["f1"] == 1

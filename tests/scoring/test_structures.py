@@ -1,9 +1,11 @@
 import functools
+import pickle
 
+import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from laso.scoring import report
+from laso.scoring import JointScorer, report
 from laso.scoring.structures import AttachmentScorer, EditScorer, edit_distance
 
 
@@ -22,6 +24,20 @@ def test_error_rates():
     scorer.add([["tʃ a", "a b c", "x"]], [["t ʃ a", "a b c", ""]], [1, 1, 1])
     assert scorer.score().to_json() == {"words": 3, "symbols": 6, "wer": 2 / 3, "ser": 3 / 6}
     assert scorer.score().value == 1 / 3
+
+
+@pytest.mark.parametrize(
+    "new", [AttachmentScorer, EditScorer, lambda: JointScorer("abc", strict=True)]
+)
+def test_merging_equals_adding(new):
+    first = [["B-x", "I-x"], ["2", "0"], ["a", None]], [["B-x", "O"], ["2", "1"], ["a", "b"]], [2]
+    second = [["O", "B-y"], ["0", "1"], ["b", "c"]], [["O", "B-y"], ["0", "1"], ["b", "a"]], [2]
+    whole, left, right = new(), new(), new()
+    for part, batch in (left, first), (right, second):
+        whole.add(*batch)
+        part.add(*batch)
+    left.merge(pickle.loads(pickle.dumps(right)))
+    assert left.score() == whole.score() != right.score()
 
 
 @functools.cache

@@ -2,11 +2,12 @@
 
 from collections import defaultdict
 from collections.abc import Sequence
+from typing import Self
 
 import numpy as np
 
 from laso.errors import DataError
-from laso.formats import schemes
+from laso.formats import cells, schemes
 from laso.formats.schemes import Ints, Lengths, Mask, Scheme
 from laso.scoring.scores import Counts, JointScore, Score
 
@@ -44,10 +45,9 @@ class Scorer:
                 f"{len(gold)} gold and {len(predicted)} predicted labels "
                 f"for {int(np.sum(lengths))} tokens"
             )
-        names, ids = schemes.intern([*gold, *predicted])
-        wanted, found = ids.reshape(2, -1)
+        names, wanted, found = numbered(gold, predicted)
         known = wanted >= 0
-        found[~known] = -1
+        found = np.where(known, found, -1)
         right = known & (wanted == found)
         _count(self.labels, names, wanted[known], found[found >= 0], wanted[right])
         self._add_spans(names, wanted, found, lengths)
@@ -66,6 +66,14 @@ class Scorer:
             in_gold, kept = (scheme.well_formed(names, ids, lengths) for ids in (wanted, found))
             correct = agree & kept & np.isin(starts, gold_starts[in_gold])
             _count(tally, types, gold_types[in_gold], found_types[kept], found_types[correct])
+
+    def merge(self, other: Self) -> None:
+        """Count what another scorer has counted."""
+        tallies = [(self.labels, other.labels)]
+        tallies += zip(self._spans.values(), other._spans.values(), strict=True)
+        for ours, theirs in tallies:
+            for name, counts in theirs.items():
+                ours[name] += counts
 
     def score(self) -> Score:
         """The score of all that was added."""
@@ -97,9 +105,16 @@ class JointScorer:
         """Count a batch, given as a flat list of labels for each layer."""
         layers = zip(self.layers.values(), gold, predicted, strict=True)
         right = [scorer.add(wanted, found, lengths) for scorer, wanted, found in layers]
-        partial = [schemes.intern(layer)[1] < 0 for layer in gold if None in layer]
-        self._tokens += len(gold[0]) - int(np.any(partial, axis=0).sum())
-        self._correct += int(np.all(right, axis=0).sum())
+        if len(right) > 1:
+            self._tokens += int(np.all([cells.intern(x)[1] >= 0 for x in gold], axis=0).sum())
+            self._correct += int(np.all(right, axis=0).sum())
+
+    def merge(self, other: Self) -> None:
+        """Count what another scorer has counted."""
+        for name, scorer in self.layers.items():
+            scorer.merge(other.layers[name])
+        self._tokens += other._tokens
+        self._correct += other._correct
 
     def score(self) -> Score | JointScore:
         """The score of all that was added: a plain `Score` if there is only one layer."""
@@ -107,6 +122,15 @@ class JointScorer:
         if len(layers) == 1:
             return layers.popitem()[1]
         return JointScore(self._tokens, self._correct, layers)
+
+
+def numbered(
+    gold: Sequence[str | None], predicted: Sequence[str | None]
+) -> tuple[list[str], Ints, Ints]:
+    """The labels of both sides, and the number of each token's on each side, or -1 for None."""
+    (ours, wanted), (theirs, found) = cells.intern(gold), cells.intern(predicted)
+    names, numbers = cells.intern([*ours, *theirs, None])
+    return names, wanted, numbers[len(ours) :].take(found)
 
 
 def _agree(gold: Ints, predicted: Ints, starts: Ints, stops: Ints) -> Mask:

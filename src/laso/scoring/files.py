@@ -2,59 +2,109 @@
 
 import re
 from collections.abc import Iterable, Iterator, Sequence
-from itertools import zip_longest
-from typing import NamedTuple
+from itertools import chain
+from typing import Any
 
-from laso.errors import DataError
-from laso.formats.guess import counts_tokens
+from laso.errors import DataError, OptionError
+from laso.formats.cells import as_cells
 from laso.formats.labels import composed, read_labels
+from laso.formats.pairs import read_pairs
 from laso.formats.read import read_tables
 from laso.formats.schemes import are_span_tags, is_span_tag
 from laso.formats.source import Source, source_name
 from laso.formats.table import PREDICTED, Table
 from laso.scoring.counters import JointScorer
-from laso.scoring.scores import Counts, JointScore, Score
+from laso.scoring.pairing import Part, paired, whole
+from laso.scoring.scores import Counts, JointScore, Rates, Score
+from laso.scoring.structures import AttachmentScorer, EditScorer
 
 _CONFIDENCE = re.compile(r"/[01]\.\d{6}$")
-
-
-class _Part(NamedTuple):
-    """Some sentences of a table."""
-
-    table: Table
-    tokens: slice
-    lengths: list[int]
+_TREE = ("head", "deprel")
 
 
 def score_files(
     gold: Source,
     predicted: Source | None = None,
     *,
+    task: str | None = None,
     label_columns: Sequence[int | str] = (),
     label_names: Sequence[str] = (),
     strict: bool = False,
     encoding: str = "utf-8",
-) -> Score | JointScore:
-    """Compare two files or, as conlleval does, the last two columns of one."""
-    tables = (table for table in read_tables(gold, encoding) if table.tokens)
-    if predicted is None:
-        parts = (_Part(table, slice(0, None), table.lengths.tolist()) for table in tables)
-        pairs: Iterator[tuple[_Part, _Part]] = ((part, part) for part in parts)
+) -> Score | JointScore | Rates:
+    """Compare two files or, as conlleval does, the last two columns of one.
+
+    Without a `task` or columns, trees are scored if the predicted file has trees of its own.
+    """
+    read = read_pairs if task == "transduce" else read_tables
+    pairs: Iterator[tuple[Part, Part]]
+    if predicted is not None:
+        pairs = paired(read(gold, encoding), read(predicted, encoding))
+    elif task in ("parse", "transduce"):
+        raise OptionError(f"--task {task} compares two files: the gold and the predicted")
     else:
-        pairs = _align(tables, read_tables(predicted, encoding))
-    scorer = None
-    for left, right in pairs:
-        if scorer is None:
-            wanted, found = _choose_columns(left.table, right.table, label_columns)
-            names = [left.table.names[i] or f"column {i}" for i in wanted]
-            scorer = JointScorer(names, strict)
-        scorer.add(
-            [_labels(left, i, label_names) for i in wanted],
-            [[label or "_" for label in _labels(right, i, label_names)] for i in found],
-            left.lengths,
-        )
-    if scorer is None:
+        pairs = ((part, part) for part in whole(read(gold, encoding)))
+    if (first := next(pairs, None)) is None:
         raise DataError(f"{source_name(gold)}: no sentences")
+    pairs, (ours, theirs) = chain([first], pairs), (part.table for part in first)
+    if task == "transduce":
+        return _score_symbols(pairs)
+    if task is None and _holds_symbols(ours):
+        raise DataError(f"{ours.where()}: these look like pronunciations; give --task transduce")
+    are_treebanks = ours.format == theirs.format == "CoNLL-U"
+    if task == "parse" and not are_treebanks:
+        raise DataError(f"{source_name(gold)}: --task parse compares two CoNLL-U files")
+    wants_trees = task == "parse"  # and then the first column is that of the tags
+    wanted, found = _choose_columns(ours, theirs, label_columns[: 1 if wants_trees else None])
+    scorer = JointScorer([ours.names[i] or f"column {i}" for i in wanted], strict)
+    may_have_trees = wants_trees or (are_treebanks and not task and not label_columns)
+    trees, tree_columns = AttachmentScorer(), [*map(ours.index, _TREE * may_have_trees)]
+    for left, right in pairs:
+        labels = [_labels(left, i, label_names) for i in wanted]
+        guesses = [_labels(right, i, label_names, unknown="_") for i in found]
+        scorer.add(labels, guesses, left.lengths)
+        if tree_columns:
+            arcs, new = ([_labels(part, i) for i in tree_columns] for part in (left, right))
+            wants_trees |= any(arcs[0]) and any(new[0]) and arcs != new
+            trees.add(labels + arcs, guesses + new, left.lengths)
+    if wants_trees:
+        return trees.score()
+    _refuse_different_layers(scorer, source_name(gold))
+    return scorer.score()
+
+
+def _score_symbols(pairs: Iterable[tuple[Part, Part]]) -> Rates:
+    scorer = EditScorer()
+    for left, right in pairs:
+        scorer.add([_symbols(left)], [_symbols(right)], left.lengths)
+    return scorer.score()
+
+
+def _symbols(part: Part) -> list[str]:
+    return part.of(composed(part.table.column(1)))
+
+
+def _holds_symbols(table: Table) -> bool:
+    """Whether it is one long run of words, whose labels mostly have spaces."""
+    if table.format != "columns" or table.width != 2 or len(table.lengths) > 1:
+        return False
+    labels = as_cells(table.column(1)).names
+    return 2 * sum(" " in label for label in labels) > max(len(labels), table.tokens // 2)
+
+
+def _labels(
+    part: Part, i: int, label_names: Sequence[str] = (), unknown: str | None = None
+) -> list[Any]:
+    spans = are_span_tags({*as_cells(part.table.column(i)).names} - {"_"})
+    labels = as_cells(read_labels(part.table, i, spans, label_names))
+    if _CONFIDENCE.search(labels[0] or ""):
+        labels = labels.renamed([_CONFIDENCE.sub("", name) for name in labels.names])
+    if unknown and labels.ids.min() < 0:
+        return [label or unknown for label in part.of(labels)]
+    return part.of(labels)
+
+
+def _refuse_different_layers(scorer: JointScorer, file: str) -> None:
     for name, layer in scorer.layers.items():
         if _are_different_layers(layer.labels, layer.score()):
             ours, theirs = (
@@ -62,18 +112,9 @@ def score_files(
                 for side in ("gold", "predicted")
             )
             raise DataError(
-                f"{source_name(gold)}: {name} ({ours}, ...) and the predictions ({theirs}, ...) "
+                f"{file}: {name} ({ours}, ...) and the predictions ({theirs}, ...) "
                 "are different layers; give --label-column to say where the gold labels are"
             )
-    return scorer.score()
-
-
-def _labels(part: _Part, i: int, label_names: Sequence[str]) -> list[str | None]:
-    spans = are_span_tags({*part.table.column(i)[part.tokens]} - {"_"})
-    labels = read_labels(part.table, i, spans, label_names)[part.tokens]
-    if _CONFIDENCE.search(labels[0] or ""):
-        return [label and _CONFIDENCE.sub("", label) for label in labels]
-    return labels
 
 
 def _choose_columns(
@@ -108,62 +149,6 @@ def _choose_columns(
     if len(found) != len(wanted) or (together and {*found} & {*wanted}):
         raise DataError(f"{predicted.where()}: found no predictions to go with the gold labels")
     return wanted, found
-
-
-def _align(gold: Iterable[Table], predicted: Iterable[Table]) -> Iterator[tuple[_Part, _Part]]:
-    """Runs of the same sentences from two files, whose batches end in different places."""
-    run: list[tuple[_Part, _Part]] = []
-    for left, right in zip_longest(_sentences(gold), _sentences(predicted)):
-        if left is None or right is None:
-            table, tokens, _ = left or right
-            raise DataError(
-                f"{table.where(tokens.start)}: the other file ends before this sentence"
-            )
-        if left.lengths != right.lengths:
-            raise DataError(
-                f"{right.table.where(right.tokens.start)}: {right.lengths[0]} tokens "
-                f"in the sentence, but {left.lengths[0]} at {left.table.where(left.tokens.start)}"
-            )
-        if run and (run[0][0].table is not left.table or run[0][1].table is not right.table):
-            yield _merge(run)
-            run = []
-        run.append((left, right))
-    if run:
-        yield _merge(run)
-
-
-def _sentences(tables: Iterable[Table]) -> Iterator[_Part]:
-    for table in tables:
-        start = 0
-        for length in table.lengths.tolist():
-            yield _Part(table, slice(start, start + length), [length])
-            start += length
-
-
-def _merge(run: list[tuple[_Part, _Part]]) -> tuple[_Part, _Part]:
-    """Join pairs of sentences, and check that the two sides have the same words."""
-    lengths = [left.lengths[0] for left, _ in run]
-    left, right = (
-        _Part(first.table, slice(first.tokens.start, last.tokens.stop), lengths)
-        for first, last in zip(run[0], run[-1], strict=True)
-    )
-    if min(left.table.width, right.table.width) > 1:
-        ours, theirs = (_word_columns(part) for part in (left, right))
-        if not any(words in theirs for words in ours):
-            at = next(i for i, word in enumerate(ours[0]) if word != theirs[0][i])
-            raise DataError(
-                f"{right.table.where(right.tokens.start + at)}: the word {theirs[0][at][:40]!r} is "
-                f"{ours[0][at][:40]!r} at {left.table.where(left.tokens.start + at)}"
-            )
-    return left, right
-
-
-def _word_columns(part: _Part) -> list[list[str]]:
-    """The columns that may be the words, the likeliest first."""
-    table = part.table
-    first = table.word or int(table.width > 2 and counts_tokens(table))
-    label_first = table.format == "columns" and all(map(is_span_tag, table.column(first)[:200]))
-    return [composed(table.column(i)[part.tokens]) for i in range(first, first + 1 + label_first)]
 
 
 def _are_different_layers(labels: dict[str, Counts], score: Score) -> bool:

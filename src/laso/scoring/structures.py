@@ -2,13 +2,28 @@
 
 from collections import Counter
 from collections.abc import Sequence
-from typing import Any
+from typing import Any, Self
 
+import numpy as np
+
+from laso.formats.cells import as_cells
 from laso.formats.schemes import Lengths
+from laso.scoring.counters import numbered
 from laso.scoring.scores import Rates, ratio
 
+_ATTACHMENT = ("upos", "uas", "las")
 
-class AttachmentScorer:
+
+class _Tallies:
+    def __init__(self) -> None:
+        self._counts = Counter[str]()
+
+    def merge(self, other: Self) -> None:
+        """Count what another scorer has counted."""
+        self._counts.update(other._counts)
+
+
+class AttachmentScorer(_Tallies):
     """Scores layers of tags, heads and relations as the UD shared tasks do, given gold tokens.
 
     Punctuation counts, and a relation's subtype does not. What the gold data lacks is left out.
@@ -20,39 +35,32 @@ class AttachmentScorer:
     {'upos': 0.5, 'uas': 1.0, 'las': 1.0}
     """
 
-    def __init__(self) -> None:
-        self._known, self._right = Counter[str](), Counter[str]()
-
     def add(
-        self, gold: Sequence[Sequence[Any]], predicted: Sequence[Sequence[str]], lengths: Lengths
+        self, gold: Sequence[Sequence[Any]], predicted: Sequence[Sequence[Any]], lengths: Lengths
     ) -> None:
-        tags, heads, relations = (
-            [*zip(*x, strict=True)] for x in zip(gold, predicted, strict=True)
-        )
-        arcs = Counter(zip(relations, (a and a == b for a, b in heads), strict=True))
-        self._known["words"] += len(tags)
-        for (wanted, found), count in Counter(tags).items():
-            self._count("upos", wanted is not None, wanted == found, count)
-        for ((wanted, found), is_attached), count in arcs.items():
-            self._count("uas", is_attached is not None, bool(is_attached), count)
-            if wanted is not None:
-                is_right = bool(is_attached) and wanted.split(":")[0] == found.split(":")[0]
-                self._count("las", is_attached is not None, is_right, count)
-
-    def _count(self, name: str, is_known: bool, is_right: bool, count: int) -> None:
-        self._known[name] += is_known * count
-        self._right[name] += is_right * count
+        sides = [(*side[:2], _without_subtypes(side[2])) for side in (gold, predicted)]
+        pairs = [numbered(*layer)[1:] for layer in zip(*sides, strict=True)]
+        known = np.array([wanted >= 0 for wanted, _ in pairs])
+        right = known & [wanted == found for wanted, found in pairs]
+        self._counts["words"] += len(gold[0])
+        for kind, (tag, head, relation) in ("known", known), ("right", right):
+            for name, tokens in ("upos", tag), ("uas", head), ("las", head & relation):
+                self._counts[f"{kind} {name}"] += int(tokens.sum())
 
     def score(self) -> Rates:
         """Its `value` is LAS or, if the gold data has no relations, UAS."""
-        rates = {
-            name: ratio(self._right[name], self._known[name]) for name in ("upos", "uas", "las")
-        }
-        value = rates["las" if self._known["las"] else "uas"]
-        return Rates({"words": self._known["words"]}, rates, value)
+        counts = self._counts
+        rates = {x: ratio(counts[f"right {x}"], counts[f"known {x}"]) for x in _ATTACHMENT}
+        value = rates["las" if counts["known las"] else "uas"]
+        return Rates({"words": counts["words"]}, rates, value)
 
 
-class EditScorer:
+def _without_subtypes(relations: Sequence[str | None]) -> list[Any]:
+    column = as_cells(relations)
+    return column.renamed([name.partition(":")[0] for name in column.names])
+
+
+class EditScorer(_Tallies):
     """Scores one layer of outputs, each a string of symbols between single spaces.
 
     `wer` is the share of words with any error. `ser` is the edits needed, per gold symbol.
@@ -63,25 +71,23 @@ class EditScorer:
     {'wer': 0.5, 'ser': 0.25}
     """
 
-    def __init__(self) -> None:
-        self._words = self._symbols = self._wrong = self._edits = 0
-
     def add(
-        self, gold: Sequence[Sequence[Any]], predicted: Sequence[Sequence[str]], lengths: Lengths
+        self, gold: Sequence[Sequence[Any]], predicted: Sequence[Sequence[Any]], lengths: Lengths
     ) -> None:
+        counts = self._counts
         for wanted, found in zip(gold[0], predicted[0], strict=True):
             if wanted is not None:
-                self._words += 1
-                self._symbols += len(symbols_of(wanted))
+                counts["words"] += 1
+                counts["symbols"] += len(symbols_of(wanted))
                 if wanted != found:
-                    self._wrong += 1
-                    self._edits += edit_distance(symbols_of(wanted), symbols_of(found))
+                    counts["wrong"] += 1
+                    counts["edits"] += edit_distance(symbols_of(wanted), symbols_of(found))
 
     def score(self) -> Rates:
         """Its `value` is the share of words that are wholly right."""
-        rates = {"wer": ratio(self._wrong, self._words), "ser": ratio(self._edits, self._symbols)}
-        right = ratio(self._words - self._wrong, self._words)
-        return Rates({"words": self._words, "symbols": self._symbols}, rates, right)
+        words, symbols, wrong = (self._counts[name] for name in ("words", "symbols", "wrong"))
+        rates = {"wer": ratio(wrong, words), "ser": ratio(self._counts["edits"], symbols)}
+        return Rates({"words": words, "symbols": symbols}, rates, ratio(words - wrong, words))
 
 
 def symbols_of(output: str) -> list[str]:
