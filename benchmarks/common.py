@@ -16,6 +16,7 @@ PEER = [sys.executable, str(Path(__file__).with_name("peer.py"))]
 class Process(NamedTuple):
     seconds: float
     mebibytes: float
+    cpu: float
 
 
 def use_one_core() -> None:
@@ -23,22 +24,22 @@ def use_one_core() -> None:
     os.sched_setaffinity(0, {min(os.sched_getaffinity(0))})
 
 
-def run(*command: object) -> Process:
-    """The wall time and peak memory of a whole process.
+def run(*command: object, output: object = os.devnull) -> Process:
+    """The wall time, peak memory and CPU time of a whole process.
 
     A small launcher starts it, because a child's peak begins at its parent's.
     """
     launcher = (
         "import os, subprocess, sys, time; start = time.perf_counter();"
-        "child = subprocess.Popen(sys.argv[1:], stdout=subprocess.DEVNULL);"
+        "child = subprocess.Popen(sys.argv[2:], stdout=open(sys.argv[1], 'w'));"
         "_, status, usage = os.wait4(child.pid, 0);"
-        "print(time.perf_counter() - start, usage.ru_maxrss / 1024); sys.exit(bool(status))"
+        "print(time.perf_counter() - start, usage.ru_maxrss / 1024, sum(usage[:2]));"
+        "sys.exit(bool(status))"
     )
-    done = subprocess.run(
-        [sys.executable, "-c", launcher, *map(str, command)], capture_output=True, text=True
-    )
+    arguments = [sys.executable, "-c", launcher, *map(str, [output, *command])]
+    done = subprocess.run(arguments, capture_output=True, text=True, errors="replace")
     if done.returncode:
-        sys.exit(done.stderr)
+        sys.exit(f"{' '.join(arguments[4:])}\n{done.stderr}")
     return Process(*map(float, done.stdout.split()))
 
 
