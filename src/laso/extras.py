@@ -4,7 +4,11 @@ import importlib.util
 
 from laso.errors import OptionError
 
-_MODULES = {"dask": ("distributed",), "plot": ("matplotlib", "pooch")}
+_MODULES = {
+    "dask": ("distributed",),
+    "plot": ("matplotlib", "pooch", "snowballstemmer"),
+    "stem": ("snowballstemmer",),
+}
 
 
 def require(extra: str, user: str) -> None:
