@@ -110,10 +110,11 @@ def test_probabilities_add_up_to_marginals(crf):
     tagger.set(xseq)
     chances = {y: tagger.probability(y) for y in itertools.product(crf.classes_, repeat=3)}
     assert list(max(chances, key=chances.get)) == tagger.tag()
-    assert sum(chances.values()) == pytest.approx(1.05, abs=0.051)  # some left the beam
+    assert sum(chances.values()) == pytest.approx(1 - 5e-7, abs=6e-7)
+    assert min(chances.values()) > 0
     for position, label in itertools.product(range(3), crf.classes_):
         total = sum(chance for y, chance in chances.items() if y[position] == label)
-        assert tagger.marginal(label, position) == pytest.approx(total, abs=0.1)
+        assert tagger.marginal(label, position) == pytest.approx(total, abs=1e-5)
 
 
 def test_one_at_a_time_equals_a_batch_in_any_thread(crf):
@@ -122,6 +123,15 @@ def test_one_at_a_time_equals_a_batch_in_any_thread(crf):
         assert list(pool.map(crf.predict_single, batch * 5)) == crf.predict(iter(batch)) * 5
     for xseq, marginals in zip(batch, crf.predict_marginals(batch), strict=True):
         assert crf.predict_marginals_single(xseq) == [pytest.approx(row) for row in marginals]
+
+
+def test_jobs_and_the_feature_cap_are_taken(crf):
+    capped = CRF(epochs=2, n_jobs=2, max_features=100).fit(X, TAGS)
+    assert capped.tagger_.model.options["max_features"] == 100
+    assert capped.predict(X) == [*map(capped.predict_single, X)]
+    assert Trainer(params={"n_jobs": 2}).get("n_jobs") == 2
+    assert crf.predict([]) == []
+    assert crf.predict([["ab", "c"]]) == [crf.predict_single([["a", "b"], ["c"]])]
 
 
 def test_weights_have_names(crf):

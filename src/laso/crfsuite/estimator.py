@@ -5,6 +5,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Any, Self
 
+from laso import estimators
 from laso.atomic import write_atomically
 from laso.crfsuite import items, metrics, parameters
 from laso.crfsuite.tagger import Tagger
@@ -60,6 +61,8 @@ class CRF(Params):
     rate: float | None = None
     dropout: float | None = None
     random_state: int | None = None
+    max_features: int | None = None
+    n_jobs: int | None = None
 
     def fit(
         self,
@@ -99,18 +102,20 @@ class CRF(Params):
             self._open(model_file.read_bytes(self.model_filename))
         return self._tagger
 
+    def _batches(self) -> estimators.Tagger:
+        estimator = estimators.Tagger(n_jobs=self.n_jobs)
+        estimator.model_ = self.tagger_.model
+        return estimator
+
     def predict(self, X: Sentences) -> list[list[str]]:
-        model, corpus = self.tagger_.model, items.corpus_of(X)
-        return corpus.nest(model.predict(corpus)[0])
+        return self._batches().predict(map(items.as_tokens, X))
 
     def predict_single(self, xseq: items.Items) -> list[str]:
         return self.tagger_.tag(xseq)
 
     def predict_marginals(self, X: Sentences) -> list[list[dict[str, float]]]:
         """For each token, the probability of every label."""
-        model, corpus, labels = self.tagger_.model, items.corpus_of(X), self.classes_
-        table = model.marginals(corpus)[0].tolist()
-        return corpus.nest([dict(zip(labels, row, strict=True)) for row in table])
+        return self._batches().predict_marginals(map(items.as_tokens, X))
 
     def predict_marginals_single(self, xseq: items.Items) -> list[dict[str, float]]:
         self.tagger_.set(xseq)

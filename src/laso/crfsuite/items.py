@@ -3,12 +3,8 @@
 from collections.abc import Iterable, Iterator
 from typing import Any
 
-import numpy as np
-
 from laso.errors import DataError
-from laso.features.corpus import Corpus, ranges
 from laso.features.listed import ListedFeatures
-from laso.native.struct import Ints
 
 Items = Iterable[Any]
 
@@ -32,26 +28,6 @@ def add(listed: ListedFeatures, tokens: list[Any]) -> None:
         listed.token_count, listed.size, listed.sentence = before
         listed.vectors.clear()
         raise
-
-
-def corpus_of(sentences: Iterable[Items]) -> Corpus:
-    listed, lengths = ListedFeatures(), []
-    for tokens in map(as_tokens, sentences):
-        add(listed, tokens)
-        lengths.append(len(tokens))
-    return Corpus(np.array(lengths, np.int64), listed=listed)
-
-
-def part_of(corpus: Corpus, sentences: Ints) -> Corpus:
-    """Some sentences of a corpus of listed features, with their labels."""
-    whole, part, tokens = corpus.listed, ListedFeatures(), corpus.tokens_of(sentences)
-    assert whole is not None
-    counts = whole.starts[tokens + 1] - whole.starts[tokens]
-    kept = ranges(whole.starts[tokens], counts)
-    part.starts = np.append(0, np.cumsum(counts))
-    part.keys, part.values, part.name_table = whole.keys[kept], whole.values[kept], whole.name_table
-    labels = [[layer[t] for t in tokens.tolist()] for layer in corpus.labels]
-    return Corpus(corpus.lengths[sentences], listed=part, labels=labels)
 
 
 class ItemSequence:

@@ -12,6 +12,7 @@ from laso.crfsuite import items, parameters
 from laso.errors import DataError
 from laso.features.corpus import Corpus, Label
 from laso.features.listed import ListedFeatures
+from laso.features.parts import take
 from laso.formats import schemes
 from laso.learn.passes import Progress
 from laso.model import storage, training
@@ -129,7 +130,7 @@ class Trainer:
         corpus = Corpus(np.array(self._lengths, np.int64), [], self._listed, labels=[self._labels])
         dev, is_held = None, np.array(self._groups) == holdout
         if holdout >= 0 and is_held.any():
-            corpus, dev = (items.part_of(corpus, np.flatnonzero(x)) for x in (~is_held, is_held))
+            corpus, dev = (take(corpus, np.flatnonzero(x)) for x in (~is_held, is_held))
         self.logparser, self._started = Log(), time.perf_counter()
         return training.train(_Verbatim, corpus, options, dev=dev, report=self._report)
 
