@@ -96,6 +96,9 @@ class Crfsuite(System):
 
     # Within Python, from words
 
+    def started(self):
+        return self.train
+
     def fit(self):
         X, y = self.sentences(), self.gold()
         return lambda: self.learn(zip(map(self.features, X), y, strict=True), self.model)

@@ -49,6 +49,20 @@ class Laso(System):
         }
         return commands.get(job) or super().command(job)
 
+    def started(self):
+        """`train`, in a process that has done it before."""
+        from laso.cli import main
+
+        def train() -> None:
+            try:
+                main([*map(str, self.command("train")[1:])])
+            except SystemExit as end:
+                if end.code:
+                    raise
+
+        train()
+        return train
+
     def inputs(self) -> list[Any]:
         if self.task == "transduce":
             return [word for [[word]] in self.sentences()]
@@ -58,8 +72,7 @@ class Laso(System):
         import laso
 
         X, y = self.inputs(), self.gold()
-        epochs = int(self.options[-1]) if "--epochs" in self.options else None
-        tagger = laso.Tagger(template=self.template, epochs=epochs)
+        tagger = laso.Tagger()
         tagger.fit(X[:50], y[:50])  # loads the compiled code
         return lambda: tagger.fit(X, y).save(self.model)
 

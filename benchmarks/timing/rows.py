@@ -3,7 +3,7 @@
 
 from typing import NamedTuple
 
-TRAINING = ("train", "fit", "fit_items")
+TRAINING = ("train", "started", "fit", "fit_items")
 PROCESSES = ("train", "predict", "confidence", "nbest", "constraints", "text", "evaluate", "score")
 
 
@@ -34,6 +34,7 @@ TABLES = {
         Row("CoNLL-2000", "train", "conll", (*TAGGERS, VW3)),
         Row("CoNLL-2000, `--epochs 1`", "train", "conll", TAGGERS, "laso:1"),
         Row("templates", "train", "conll", (*WINDOW, f"{VW3}:window"), "laso:window"),
+        Row("templates, `--epochs 2`, start-up aside", "started", "conll", WINDOW[:1], "laso:window2"),
         Row("templates, ten times the corpus", "train", "conll-x10", WINDOW, "laso:window"),
         Row("LitBank †", "train", "litbank", TAGGERS),
         Row("compression †, JSON Lines", "train", "compression", TAGGERS),
@@ -64,7 +65,6 @@ TABLES = {
     ],
     "The estimators": [
         Row("`fit`, Spanish NER", "fit", "spanish"),
-        Row("`fit`, templates, `epochs=2`", "fit", "conll", WINDOW[:1], "laso:window2"),
         Row("`fit`, 304 tags", "fit", "czech"),
         Row("`predict`", "batch", "conll"),
         Row("`predict`, a sentence a call", "each", "conll", **EACH),
