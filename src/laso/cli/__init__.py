@@ -12,6 +12,7 @@ import io
 import os
 import signal
 import sys
+import threading
 from collections.abc import Sequence
 
 import click
@@ -25,6 +26,7 @@ _COMMANDS = "train predict eval score explain trace inspect sweep reproduce demo
 _RENAMED = {"eval": "evaluate"}
 _SIGNALLED = 128  # a shell's status for a program that a signal ended is this plus its number
 _SIGPIPE = 13
+_SHORT = 0.3  # seconds
 
 
 class _Commands(click.Group):
@@ -50,16 +52,26 @@ def main(arguments: Sequence[str] | None = None) -> None:
         sys.exit(_run([*arguments]))
     if "_LASO_COMPLETE" in os.environ:
         app.main(prog_name="laso")
-    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # NumPy would start threads that idle
-    for name, mode in ("stdin", "r"), ("stdout", "w"), ("stderr", "w"):
-        if getattr(sys, name) is None:  # the caller closed it
-            setattr(sys, name, open(os.devnull, mode))  # noqa: SIM115
-    gc.set_threshold(50_000)  # imports and corpora make many objects, and few cycles
+    _set_up()
     signal.signal(signal.SIGTERM, _terminate)
     outcome: list[int] = []
     atexit.register(_leave, outcome)  # the first to register runs last
     outcome.append(_run(sys.argv[1:]))
     sys.exit(outcome[0])
+
+
+def _set_up() -> None:
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # NumPy would start threads that idle
+    for name, mode in ("stdin", "r"), ("stdout", "w"), ("stderr", "w"):
+        if getattr(sys, name) is None:  # the caller closed it
+            setattr(sys, name, open(os.devnull, mode))  # noqa: SIM115
+    # Imports make many objects and no garbage, and a short command is mostly imports.
+    gc.disable()
+    timer = threading.Timer(_SHORT, gc.enable)
+    timer.daemon = True
+    timer.start()
+    if hasattr(os, "register_at_fork"):
+        os.register_at_fork(after_in_child=gc.enable)
 
 
 def _terminate(*_: object) -> None:

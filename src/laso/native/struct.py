@@ -14,6 +14,7 @@ from laso.native.sources import note_sources
 F = TypeVar("F", bound=Callable[..., Any])
 
 CACHE_LINE = 64
+_PADDING = CACHE_LINE // 8  # words after a block, so that two threads' structs share no line
 _FIRST_SIZE = 1024  # growing costs a call into Python, so arrays start with room for a sentence
 
 
@@ -116,13 +117,13 @@ class Struct:
 
     fields: ClassVar[dict[str, Field]] = {}
     _defaults: ClassVar[dict[str, Any]] = {}
-    _block: ClassVar[Any] = ctypes.c_int64 * 1
+    _block: ClassVar[Any] = ctypes.c_int64 * (1 + _PADDING)
     _empty: ClassVar[dict[str, NDArray[Any]]] = {}
 
     def __init_subclass__(cls) -> None:
         note_sources(cls)
         cls.fields, cls._defaults, cls._empty = {**cls.fields}, {**cls._defaults}, {**cls._empty}
-        size = cls._block._length_
+        size = cls._block._length_ - _PADDING
         for name, hint in typing.get_type_hints(cls, include_extras=True).items():
             kind = getattr(hint, "__metadata__", [hint])[0]
             if name not in cls.fields and (field_type := _field_type(kind)):
@@ -135,7 +136,7 @@ class Struct:
                 if name in vars(cls):
                     cls._defaults[name] = vars(cls)[name]
                 setattr(cls, name, cls.fields[name])
-        cls._block = ctypes.c_int64 * size
+        cls._block = ctypes.c_int64 * (size + _PADDING)
 
     def __new__(cls, *args: Any, **kwargs: Any) -> typing.Self:
         self = super().__new__(cls)
