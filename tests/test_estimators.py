@@ -100,3 +100,31 @@ def test_tokens_of_another_shape_are_refused(model, token):
 def test_bad_options_are_named_when_fitting(options):
     with pytest.raises(laso.OptionError, match=next(iter(options))):
         laso.Tagger(**options).fit(X, Y)
+
+
+@pytest.mark.parametrize("n_jobs", [None, 3])
+def test_results_depend_on_neither_batches_nor_jobs(model, monkeypatch, n_jobs):
+    some = [*X[:20], [], *X[20:]]
+    gold = [*Y[:20], [], *Y[20:]]
+    allowed = [[None if t % 3 else label for t, label in enumerate(y)] for y in gold]
+
+    def results():
+        return (
+            model.predict(iter(some), constraints=allowed),
+            *(getattr(model, f"predict_{x}")(some) for x in ("spans", "proba", "marginals")),
+            model.predict_nbest(some, 2),
+            model.score(some, [["O"] * len(y) if s % 4 else y for s, y in enumerate(gold)]),
+        )
+
+    whole = results()
+    monkeypatch.setattr(model, "batch", 25)
+    monkeypatch.setattr(model, "n_jobs", n_jobs)
+    assert results() == whole
+    with pytest.raises(laso.DataError, match="sentence 60, token 1: expected a string"):
+        model.predict([*X, ["a", 3], *X[:9], "no list"])
+    with pytest.raises(laso.DataError, match="sentence 60 has 1 tokens, but 2 labels"):
+        model.score([*X, ["a"]], [*Y, ["O", "O"]])
+    with pytest.raises(laso.DataError, match="X has 60 sentences, but y has 61"):
+        model.score(X, [*Y, []])
+    with pytest.raises(laso.DataError, match=r"X has at least \d+ sentences, but y has 9"):
+        model.score(X, Y[:9])

@@ -1,27 +1,32 @@
 """The estimators. They follow scikit-learn's conventions without needing it."""
 
 import dataclasses
-from collections.abc import Callable, Iterable
+import math
+import os
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
+from functools import partial
 from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple, Self
 
 import numpy as np
 
 from laso.atomic import write_atomically
 from laso.errors import DataError, NotFittedError
-from laso.features.corpus import Corpus, from_python, read_labels
+from laso.features.corpus import Corpus, Label, as_list, batches, read_labels
 from laso.formats import schemes
 from laso.learn.passes import Progress
 from laso.model import storage
 from laso.model.explanation import Decision, Strength, explain, strengths
 from laso.model.model import Model
 from laso.model.nbest import best_outputs
+from laso.model.threads import threaded
 from laso.model.training import train
-from laso.options import Options, Path
+from laso.options import Options, Path, count_jobs
 from laso.params import Params
 from laso.tasks import TASKS, task_named
 
 if TYPE_CHECKING:
+    from laso.cluster import Client
     from laso.trace.picture import Trace
 
 Sentences = Iterable[Iterable[Any]]
@@ -49,6 +54,8 @@ class Estimator(Options, Params):
 
     task: ClassVar[str]
     is_layered: ClassVar[bool] = False  # a token's label is a tuple, with one for each layer
+    inputs: ClassVar[str] = "sentences"  # what messages call the items of X
+    batch: ClassVar[int] = 16_000  # the tokens and sentences that are predicted at a time
 
     def fit(
         self,
@@ -83,8 +90,25 @@ class Estimator(Options, Params):
 
         `constraints` is shaped like y, with a label, a set of labels or None for each token.
         """
-        corpus = self._corpus(X, constraints=constraints)
-        return self._nest(corpus, self._model.predict(corpus, beam))
+        return self._each(lambda c: self._nest(c, self._model.predict(c, beam)), X, constraints)
+
+    def predict_files(
+        self, paths: Iterable[Path], folder: Path, client: "Client | None" = None, **options: Any
+    ) -> list[str]:
+        """Label each file into one of the same name in a folder, and give the new paths.
+
+        `options` are those of `laso predict`. With a Dask `client`, its workers do the work.
+        """
+        from laso.files.outputs import Request
+
+        model, request = self._model, Request(**options)
+        sources = [*map(os.fspath, as_list(paths, "paths", "files"))]
+        targets = request.targets_in(folder, sources)
+        if client is None:
+            request.write(model, sources, targets, count_jobs(self.n_jobs))
+        else:
+            request.write_on(client, model, sources, targets)
+        return targets
 
     def predict_nbest(
         self,
@@ -95,15 +119,24 @@ class Estimator(Options, Params):
         constraints: Sentences | None = None,
     ) -> list[list[Output]]:
         """For each sentence, up to n distinct outputs. The first is what `predict` gives."""
-        ranked = best_outputs(self._model, self._corpus(X, constraints=constraints), n, beam)
-        return [[Output(self._output(layers), p) for layers, p in outputs] for outputs in ranked]
+
+        def rank(corpus: Corpus) -> list[list[Output]]:
+            ranked = best_outputs(self._model, corpus, n, beam)
+            return [[Output(self._output(layers), p) for layers, p in found] for found in ranked]
+
+        return self._each(rank, X, constraints)
 
     def score(self, X: Sentences, y: Sentences) -> float:
         """From 0 to 1: span F1 for span labels, and otherwise the share of tokens wholly right."""
-        corpus = self._corpus(X, y)
-        scorer = self._model.task.scorer(self._model.layout.layer_names)
-        gold = [[x if isinstance(x, str) else None for x in layer] for layer in corpus.labels]
-        scorer.add(gold, self._model.predict(corpus), corpus.lengths)
+        model = self._model
+        scorer, jobs = model.task.scorer(model.layout.layer_names), count_jobs(self.n_jobs)
+        corpora = self._corpora(X, as_list(y, "y", "labels"), most=self.batch)
+        for corpus, found in threaded(lambda c: (c, model.predict(c)), corpora, jobs):
+            layers = corpus.labels or [[None] * corpus.size] * len(found)
+            if len(layers) != len(found):
+                raise DataError(f"the model has {len(found)} layers of labels, not {len(layers)}")
+            gold = [[x if isinstance(x, str) else None for x in layer] for layer in layers]
+            scorer.add(gold, found, corpus.lengths)
         return float(scorer.score().value)
 
     def explain(self, X: Sentences, *, beam: int | None = None) -> list[list[Decision]]:
@@ -131,20 +164,53 @@ class Estimator(Options, Params):
             raise NotFittedError(f"this {type(self).__name__} has not been fitted yet")
         return self.model_
 
-    def _corpus(
+    def _each(
+        self, function: Callable[[Corpus], list[Any]], X: Sentences, constraints: Sentences | None
+    ) -> list[Any]:
+        """What a function gives for each sentence. It gets a batch of them at a time."""
+        corpora, results = self._corpora(X, None, constraints, most=self.batch), []
+        for part in threaded(function, corpora, count_jobs(self.n_jobs)):
+            results += part
+        return results
+
+    def _corpus(self, X: Sentences, y: Sentences | None = None, **how: Any) -> Corpus:
+        return next(self._corpora(X, y, **how))
+
+    def _corpora(
         self,
         X: Sentences,
         y: Sentences | None = None,
         constraints: Sentences | None = None,
         names: bool = False,
         is_new: bool = False,
-    ) -> Corpus:
-        corpus = from_python(X, None if is_new else self._model.task.takes_listed, names)
-        if y is not None or is_new:
-            corpus.labels = read_labels(corpus, y, self.is_layered, "y")
-        if constraints is not None:
-            corpus.allowed = read_labels(corpus, constraints, self.is_layered, "constraints")
-        return corpus
+        most: float = math.inf,
+    ) -> Iterator[Corpus]:
+        listed = None if is_new else self._model.task.takes_listed
+        gold = None if y is None and not is_new else as_list(y, "y", "labels")
+        allowed = None if constraints is None else as_list(constraints, "constraints", "labels")
+        for corpus in self._inputs(X, listed, names, most):
+            if gold is not None:
+                corpus.labels = self._labels(corpus, self._share(gold, corpus, most, "y"))
+            if allowed is not None:
+                rows = self._share(allowed, corpus, most, "constraints")
+                corpus.allowed = read_labels(corpus, rows, self.is_layered, "constraints")
+            yield corpus
+
+    def _inputs(
+        self, X: Sentences, listed: bool | None, names: bool, most: float
+    ) -> Iterator[Corpus]:
+        return batches(X, listed, names, most)
+
+    def _labels(self, corpus: Corpus, y: list[Any]) -> list[list[Label]]:
+        return read_labels(corpus, y, self.is_layered, "y")
+
+    def _share(self, rows: list[Any], batch: Corpus, most: float, name: str) -> list[Any]:
+        """The rows that go with a batch of X."""
+        stop, is_last = batch.first + len(batch.lengths), batch.size + len(batch.lengths) < most
+        if len(rows) < stop or (is_last and len(rows) > stop):
+            count = f"{'at least ' * (not is_last)}{stop} {self.inputs}"
+            raise DataError(f"X has {count}, but {name} has {len(rows)}")
+        return rows[batch.first : stop]
 
     def _output(self, layers: list[list[Any]]) -> Any:
         return list(zip(*layers, strict=True)) if self.is_layered else layers[0]
@@ -175,25 +241,31 @@ class Labeller(Estimator):
         self, X: Sentences, *, beam: int | None = None, constraints: Sentences | None = None
     ) -> list[list[Any]]:
         """For each token, a dict with the probability of every label."""
-        corpus = self._corpus(X, constraints=constraints)
-        layers = zip(self._model.labelling.layers, self._model.marginals(corpus, beam), strict=True)
-        return self._nest(corpus, [_as_dicts(layer.classes, table) for layer, table in layers])
+        return self._each(partial(self._marginals, beam), X, constraints)
 
     def predict_proba(
         self, X: Sentences, *, beam: int | None = None, constraints: Sentences | None = None
     ) -> list[Output]:
         """For each sentence, what `predict` gives and the probability that all of it is right."""
-        corpus = self._corpus(X, constraints=constraints)
-        found = self._model.confident(corpus, beam)
-        assert found.probability is not None
-        labels = self._nest(corpus, [*map(list, found.layers)])
-        return [*map(Output, labels, found.probability.tolist())]
+        return self._each(partial(self._probable, beam), X, constraints)
 
     def predict_spans(
         self, X: Sentences, *, beam: int | None = None, constraints: Sentences | None = None
     ) -> list[list[Span]]:
         """The spans of each sentence, with their confidence. A plain label spans its one token."""
-        corpus = self._corpus(X, constraints=constraints)
+        return self._each(partial(self._spans, beam), X, constraints)
+
+    def _marginals(self, beam: int | None, corpus: Corpus) -> list[list[Any]]:
+        layers = zip(self._model.labelling.layers, self._model.marginals(corpus, beam), strict=True)
+        return self._nest(corpus, [_as_dicts(layer.classes, table) for layer, table in layers])
+
+    def _probable(self, beam: int | None, corpus: Corpus) -> list[Output]:
+        found = self._model.confident(corpus, beam)
+        assert found.probability is not None
+        labels = self._nest(corpus, [*map(list, found.layers)])
+        return [*map(Output, labels, found.probability.tolist())]
+
+    def _spans(self, beam: int | None, corpus: Corpus) -> list[list[Span]]:
         found, layers = self._model.confident(corpus, beam), self._model.labelling.layers
         assert found.span_confidence is not None
         assert found.token_confidence is not None

@@ -2,15 +2,16 @@
 
 import numbers
 import unicodedata
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import partial
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from laso.errors import DataError
 from laso.estimators import Estimator, Sentences
-from laso.features.corpus import Corpus, from_python, naming_the_cell, read_labels
+from laso.features.corpus import Corpus, Label, as_list, batches, naming_the_cell, read_labels
 from laso.scoring.structures import symbols_of
 from laso.tasks.parsing import ParseTask
 
@@ -37,25 +38,19 @@ class Parser(Estimator):
 
     task = "parse"
     strategy: str = ParseTask.defaults["strategy"]
+    batch = 4_000
 
-    def _corpus(
-        self,
-        X: Sentences,
-        y: Sentences | None = None,
-        constraints: Sentences | None = None,
-        names: bool = False,
-        is_new: bool = False,
-    ) -> Corpus:
-        corpus = from_python(X, listed=False)
-        if y is not None or is_new:
-            trees = [[*map(_as_labels, _listed(tree, "a tree"))] for tree in _listed(y, "y")]
-            corpus.labels = read_labels(corpus, trees, True, "y")
-            if corpus.size and len(corpus.labels) != len(Attachment._fields):
-                raise DataError("y must have a tag, a head and a relation for each word")
-            corpus.labels = corpus.labels or [[], [], []]
-        if constraints is not None:
-            corpus.allowed = read_labels(corpus, constraints, False, "constraints")
-        return corpus
+    def _inputs(
+        self, X: Sentences, listed: bool | None, names: bool, most: float
+    ) -> Iterator[Corpus]:
+        return batches(X, False, most=most)
+
+    def _labels(self, corpus: Corpus, y: list[Any]) -> list[list[Label]]:
+        trees = [[*map(_as_labels, as_list(tree, "a tree", "attachments"))] for tree in y]
+        labels = read_labels(corpus, trees, True, "y")
+        if corpus.size and len(labels) != len(Attachment._fields):
+            raise DataError("y must have a tag, a head and a relation for each word")
+        return labels or [[], [], []]
 
     def _output(self, layers: list[list[Any]]) -> list[Attachment]:
         tags, heads, relations = layers
@@ -79,27 +74,35 @@ class Transducer(Estimator):
     """
 
     task = "transduce"
+    inputs = "words"
+    batch = 2_000
 
-    def _corpus(
+    def _corpora(
         self,
         X: Sentences,
         y: Sentences | None = None,
         constraints: Sentences | None = None,
-        names: bool = False,
-        is_new: bool = False,
-    ) -> Corpus:
-        words = _listed(X, "X")
-        corpus = Corpus(np.ones(len(words), np.int64), [words], place="word {}".format)
-        with naming_the_cell(corpus):
-            "".join(words)
-        if y is not None or is_new:
-            outputs = _listed(y, "y")
-            if len(outputs) != len(words):
-                raise DataError(f"X has {len(words)} words, but y has {len(outputs)} outputs")
-            corpus.labels = [[_joined(output, x) for x, output in enumerate(outputs)]]
-        if constraints is not None:
-            corpus.allowed = [[]]  # which the task refuses
-        return corpus
+        *how: Any,
+        **more: Any,
+    ) -> Iterator[Corpus]:
+        for corpus in super()._corpora(X, y, None, *how, **more):
+            corpus.allowed = [] if constraints is None else [[]]  # which the task refuses
+            yield corpus
+
+    def _inputs(
+        self, X: Sentences, listed: bool | None, names: bool, most: float
+    ) -> Iterator[Corpus]:
+        words = as_list(X, "X", "words")
+        step = int(min(most / 2, len(words) + 1))  # a word counts as a sentence and as a token
+        for first in range(0, len(words) + 1, step):
+            some, place = words[first : first + step], partial(_word_at, first)
+            corpus = Corpus(np.ones(len(some), np.int64), [some], place=place, first=first)
+            with naming_the_cell(corpus):
+                "".join(some)
+            yield corpus
+
+    def _labels(self, corpus: Corpus, y: list[Any]) -> list[list[Label]]:
+        return [[_joined(output, x) for x, output in enumerate(y, corpus.first)]]
 
     def _output(self, layers: list[list[Any]]) -> list[str]:
         return symbols_of(layers[0][0])
@@ -111,14 +114,12 @@ class Transducer(Estimator):
 def _joined(output: Any, x: int) -> str:
     if isinstance(output, str):
         output = filter(None, output.split(" "))
-    symbols = _listed(output, f"output {x}")
+    symbols = as_list(output, f"output {x}", "symbols")
     for symbol in symbols:
         if not (isinstance(symbol, str) and symbol and {*symbol}.isdisjoint(" \t\n\r")):
             raise DataError(f"word {x}: a symbol is a string without spaces, not {symbol!r:.40}")
     return unicodedata.normalize("NFC", " ".join(symbols))
 
 
-def _listed(items: Any, name: str) -> list[Any]:
-    if isinstance(items, str | bytes | Mapping) or not isinstance(items, Iterable):
-        raise DataError(f"{name} must be a list, not {type(items).__name__}")
-    return list(items)
+def _word_at(first: int, x: int) -> str:
+    return f"word {first + x}"

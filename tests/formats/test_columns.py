@@ -127,7 +127,7 @@ def test_confidence_and_nbest_are_written_as_crf_test_does(read):
         "# 0.500000\na\tX/0.500000\n\n# 0.250000\nb\tY/0.250000\n\n"
     )
     first = Prediction([["X", "Y"], ["P", "Q"]], probability=half)
-    second = Prediction([["Z", ""], ["R", ""]], probability=half / 2, present=half > 0.3)
+    second = Prediction([["Z", "-"], ["R", "-"]], probability=half / 2, present=half > 0.3)
     assert table.render([first, second], ["", ""], ranked=True) == (
         "# 0 0.500000\na\tX\tP\n\n# 1 0.250000\na\tZ\tR\n\n# 0 0.250000\nb\tY\tQ\n\n"
     )
@@ -160,3 +160,10 @@ def test_any_text_is_read_or_refused(read, text, name):
 )
 def test_corpora(corpora, name, sentences):
     assert sum(len(table.lengths) for table in read_tables(corpora / name)) == sentences
+
+
+@pytest.mark.parametrize(("text", "label"), [("a b\n", "X Y"), ("a\tb\n", "X\tY"), ("a\n", "\0")])
+def test_a_label_that_would_break_the_columns_is_refused(read, text, label):
+    [table] = read(text * 2)
+    with pytest.raises(DataError, match=r"f.txt:2: the label .* does not fit"):
+        table.render([Prediction([["X", label]])], [""])

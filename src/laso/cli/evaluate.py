@@ -2,6 +2,7 @@
 
 from laso.cli import options
 from laso.cli.output import print_score
+from laso.options import count_jobs
 
 
 def evaluate(
@@ -13,13 +14,14 @@ def evaluate(
     gold_tags: options.GoldTags = False,
     as_json: options.Json = False,
     encoding: options.Encoding = "utf-8",
+    jobs: options.Jobs = 1,
 ) -> None:
     """Score a model against the gold labels of a file."""
     from laso.files import prediction
     from laso.files.corpora import tables_for
     from laso.model.storage import load
 
-    model = load(model_file)
+    jobs, model = count_jobs(jobs), load(model_file)
     tables = tables_for(model, file, encoding)
-    score = prediction.evaluate(model, tables, beam, label_columns or (), strict, gold_tags)
+    score = prediction.evaluate(model, tables, beam, label_columns or (), strict, gold_tags, jobs)
     print_score(score, as_json)

@@ -1,17 +1,23 @@
 """`laso predict`"""
 
+import os
 from typing import Annotated
 
-from typer import Option
-
 from laso.cli import options
-from laso.cli.output import check_output, writing
+from laso.cli.declare import Argument, Option
+from laso.cli.output import check_output
+from laso.errors import OptionError
+from laso.options import count_jobs
 
 
 def predict(
     model_file: options.ModelFile,
-    file: options.InputFile = "-",
-    output: options.Output = "-",
+    files: Annotated[
+        list[str] | None, Argument(metavar="[FILE]...", help="The input; - is standard input.")
+    ] = None,
+    output: Annotated[
+        str, Option("--output", "-o", metavar="FILE|FOLDER", help="Several files need a folder.")
+    ] = "-",
     beam: options.DecodingBeam = None,
     confidence: Annotated[
         bool, Option("--confidence", help="Add the probability of tokens, spans and sentences.")
@@ -26,16 +32,30 @@ def predict(
     gold_tags: options.GoldTags = False,
     text: options.Text = False,
     encoding: options.Encoding = "utf-8",
+    jobs: options.Jobs = 1,
+    scheduler: options.Scheduler = None,
 ) -> None:
-    """Label a file, and write it back with the labels."""
-    if output != "-":
-        check_output(output, [model_file, file])
+    """Label files, and write them back with the labels."""
+    sources, jobs = files or ["-"], count_jobs(jobs)
+    to_folder = output != "-" and (len(sources) > 1 or output[-1:] == "/" or os.path.isdir(output))
+    if output == "-" and len(sources) > 1:
+        raise OptionError("several files need a folder for their outputs: give -o FOLDER")
+    if scheduler and "-" in (output, *sources):
+        raise OptionError("--scheduler needs files to read and -o, since the workers do both")
+    if scheduler and jobs > 1:
+        raise OptionError("give --jobs or --scheduler: a cluster works with all its workers")
+    if not to_folder:
+        check_output(output, [model_file, *sources])
 
-    from laso.files.corpora import tables_for
-    from laso.files.prediction import predict_table
+    from laso.cluster import connected
+    from laso.files.outputs import Request
     from laso.model.storage import load
 
     model = load(model_file)
-    with writing(output) as write:
-        for table in tables_for(model, file, encoding, text):
-            write(predict_table(model, table, beam, confidence, nbest, constraints, gold_tags))
+    request = Request(beam, confidence, nbest, constraints, gold_tags, text, encoding)
+    targets = request.targets_in(output, sources, [model_file]) if to_folder else [output]
+    with connected(scheduler) as client:
+        if client:
+            request.write_on(client, model, sources, targets)
+        else:
+            request.write(model, sources, targets, jobs)

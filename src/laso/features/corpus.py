@@ -2,18 +2,22 @@
 
 import contextlib
 import dataclasses
+import math
 import unicodedata
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sized
 from dataclasses import dataclass, field
-from functools import cached_property
 from itertools import chain
 from operator import itemgetter
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 
 from laso.errors import DataError
 from laso.features.listed import MAX_VALUE, ListedFeatures
+from laso.formats.cells import as_cells
+from laso.formats.labels import composed
+from laso.formats.limits import check_lengths
+from laso.lazy import cached_property
 from laso.native.struct import FloatMatrix, Ints
 
 Label = str | frozenset[str] | None
@@ -36,10 +40,12 @@ class Corpus:
     """For a corpus from files: the file and line of a token."""
     file_columns: list[int] = field(default_factory=list)
     """And which of their columns each of `columns` was."""
+    first: int = 0
+    """For a batch from Python: how many sentences came before it."""
 
     @property
     def size(self) -> int:
-        return int(self.lengths.sum())
+        return int(self.lengths[0] if len(self.lengths) == 1 else self.lengths.sum())
 
     @cached_property
     def starts(self) -> Ints:
@@ -50,7 +56,7 @@ class Corpus:
         if self.place:
             return self.place(token)
         sentence = int(self.starts.searchsorted(token, "right")) - 1
-        return f"sentence {sentence}, token {token - self.starts[sentence]}"
+        return f"sentence {self.first + sentence}, token {token - self.starts[sentence]}"
 
     def tokens_of(self, sentences: Ints) -> Ints:
         """The positions of the tokens of some sentences."""
@@ -58,7 +64,8 @@ class Corpus:
 
     def cut(self, lengths: Ints) -> "Corpus":
         """The same tokens as other sentences."""
-        return dataclasses.replace(self, lengths=lengths, place=self.where)
+        place = self.place or Corpus(self.lengths, first=self.first).where
+        return dataclasses.replace(self, lengths=lengths, place=place)
 
     def nest(self, flat: list[Any]) -> list[list[Any]]:
         """A value for each token, as a list for each sentence."""
@@ -81,29 +88,42 @@ def from_python(
 
     `listed` says whether a model expects the last; else dicts and lists of strings mean them.
     """
-    if isinstance(sentences, str | bytes | Mapping) or not isinstance(sentences, Iterable):
-        raise DataError(f"X must be a list of sentences, not {type(sentences).__name__}")
-    lengths: list[int] = []
-    tokens: list[Any] = []
-    features = None
-    for sentence in sentences:
-        if type(sentence) is not list:
-            sentence = _as_list(sentence, f"sentence {len(lengths)}", "tokens")
-        if listed is None and sentence:
-            listed = _is_listed(sentence[0])
-        if listed:
-            features = features or ListedFeatures(keeps_names=names)
-            features.sentence = len(lengths)
-            features.add_sentence(sentence)
-        else:
-            tokens += sentence
-        lengths.append(len(sentence))
-    corpus = Corpus(np.array(lengths, np.int64), listed=features)
-    if features is None:
-        _read_columns(corpus, tokens)
-    elif features.vectors:
-        _read_named_vectors(corpus, features.vectors)
-    return corpus
+    return next(batches(sentences, listed, names))
+
+
+def batches(
+    sentences: Iterable[Any], listed: bool | None, names: bool = False, most: float = math.inf
+) -> Iterator[Corpus]:
+    """The same, a corpus at a time. Only the last has fewer tokens and sentences than `most`."""
+    remaining, first, blanks = iter(_iterable(sentences, "X", "sentences")), 0, dict[str, Any]()
+    while True:
+        lengths: list[int] = []
+        tokens: list[Any] = []
+        features, room = None, most
+        for sentence in remaining:
+            if type(sentence) is not list:
+                sentence = as_list(sentence, f"sentence {first + len(lengths)}", "tokens")
+            if listed is None and sentence:
+                listed = _is_listed(sentence[0])
+            if listed:
+                features = features or ListedFeatures(keeps_names=names)
+                features.sentence = first + len(lengths)
+                features.add_sentence(sentence)
+            else:
+                tokens += sentence
+            lengths.append(len(sentence))
+            if (room := room - len(sentence) - 1) <= 0:
+                break
+        corpus = Corpus(np.array(lengths, np.int64), listed=features, first=first)
+        check_lengths(corpus.lengths, corpus.where)
+        if features is None:
+            _read_columns(corpus, tokens)
+        elif features.vectors or (blanks and corpus.size):
+            _read_named_vectors(corpus, features.vectors, blanks)
+        yield corpus
+        if room > 0:
+            return
+        first += len(lengths)
 
 
 def _is_listed(token: Any) -> bool:
@@ -112,10 +132,16 @@ def _is_listed(token: Any) -> bool:
     return not isinstance(token, str | tuple)
 
 
-def _as_list(items: Any, name: str, wanted: str) -> list[Any]:
-    if isinstance(items, str | bytes | Mapping) or not isinstance(items, Iterable):
+def as_list(items: Any, name: str, wanted: str) -> list[Any]:
+    return list(_iterable(items, name, wanted))
+
+
+def _iterable(items: Any, name: str, wanted: str) -> Iterable[Any]:
+    if type(items) is not list and (
+        isinstance(items, str | bytes | Mapping) or not isinstance(items, Iterable)
+    ):
         raise DataError(f"{name} must be a list of {wanted}, not {type(items).__name__}")
-    return list(items)
+    return items
 
 
 def _read_columns(corpus: Corpus, tokens: list[Any]) -> None:
@@ -135,9 +161,13 @@ def _read_columns(corpus: Corpus, tokens: list[Any]) -> None:
         _read_vectors(corpus, corpus.columns.pop())
 
 
-def _read_named_vectors(corpus: Corpus, found: dict[int, dict[str, Any]]) -> None:
+def _read_named_vectors(
+    corpus: Corpus, found: dict[int, dict[str, Any]], blanks: dict[str, Any]
+) -> None:
     """Arrays in a dict go in the order of their keys. One that a token lacks is zeros."""
-    blanks = {name: 0 * array for arrays in found.values() for name, array in arrays.items()}
+    blanks |= {
+        name: np.zeros_like(array) for arrays in found.values() for name, array in arrays.items()
+    }
     rows = (found.get(token, {}) for token in range(corpus.size))
     names = sorted(blanks)
     _read_vectors(corpus, [np.hstack([row.get(n, blanks[n]) for n in names]) for row in rows])
@@ -149,7 +179,7 @@ def _read_vectors(corpus: Corpus, rows: list[Any]) -> None:
         if not is_vector or row.shape != rows[0].shape:
             raise DataError(f"{corpus.where(t)}: expected a vector of {rows[0].size} numbers")
     matrix = np.array(rows)
-    is_fine = (np.abs(matrix) <= MAX_VALUE).all(axis=1)
+    is_fine = (np.abs(matrix) <= np.float64(MAX_VALUE)).all(axis=1)
     if not is_fine.all():
         cause = f"a vector holds what is not a number within ±{MAX_VALUE:,.0f}"
         raise DataError(f"{corpus.where(int(is_fine.argmin()))}: {cause}")
@@ -170,17 +200,16 @@ def naming_the_cell(corpus: Corpus) -> Iterator[None]:
         raise
 
 
-def read_labels(corpus: Corpus, y: Any, layered: bool, name: str) -> list[list[Label]]:
+def read_labels(corpus: Corpus, y: list[Any], layered: bool, name: str) -> list[list[Label]]:
     """Each layer's labels, flat. With `layered`, a token has a tuple of one label for each."""
     rows = [
-        row if type(row) is list else _as_list(row, f"sentence {s} of {name}", "labels")
-        for s, row in enumerate(_as_list(y, name, "label lists"))
+        row if type(row) is list else as_list(row, f"sentence {s} of {name}", "labels")
+        for s, row in enumerate(y, corpus.first)
     ]
-    if len(rows) != len(corpus.lengths):
-        raise DataError(f"X has {len(corpus.lengths)} sentences, but {name} has {len(rows)}")
     for s, (row, length) in enumerate(zip(rows, corpus.lengths.tolist(), strict=True)):
         if len(row) != length:
-            raise DataError(f"sentence {s} has {length} tokens, but {len(row)} labels in {name}")
+            cause = f"has {length} tokens, but {len(row)} labels in {name}"
+            raise DataError(f"sentence {corpus.first + s} {cause}")
     flat = list(chain.from_iterable(rows))
     if not layered:
         return [_clean(corpus, flat)]
@@ -193,8 +222,8 @@ def read_labels(corpus: Corpus, y: Any, layered: bool, name: str) -> list[list[L
 
 
 def _clean(corpus: Corpus, labels: list[Any]) -> list[Label]:
-    if {*map(type, labels)} <= {str} and unicodedata.is_normalized("NFC", " ".join({*labels})):
-        return labels
+    if {*map(type, labels)} <= {str, type(None)}:
+        return cast(list[Label], composed(as_cells(labels)))
     cleaned: list[Label] = []
     for t, label in enumerate(labels):
         is_several = isinstance(label, Collection) and not isinstance(label, str | bytes)

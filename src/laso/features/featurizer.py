@@ -17,6 +17,7 @@ from laso.formats.model_file import Arrays, take
 from laso.native.struct import FloatMatrix, Ids
 
 _VECTOR_NORM = 2.0  # dense vectors are scaled to weigh as much as a few ordinary features
+_LARGEST_SCALE = 1e9
 
 
 @dataclass
@@ -37,7 +38,7 @@ class Featurizer:
         if self.dimensions:
             rows, vectors = self._vectors(corpus)
             mean_square = np.square(vectors, dtype=np.float64).sum(axis=1)[rows].mean()
-            self.vector_scale = _VECTOR_NORM / float(np.sqrt(mean_square) or 1.0)
+            self.vector_scale = min(_VECTOR_NORM / float(np.sqrt(mean_square) or 1), _LARGEST_SCALE)
         return self
 
     @property
@@ -46,7 +47,7 @@ class Featurizer:
         return int(size) * (2 * VECTOR_REACH + 1)
 
     def pack(self, corpus: Corpus) -> Tokens:
-        is_empty = not corpus.lengths.any()
+        is_empty = not corpus.size
         if not is_empty:
             self._check(corpus)
         with naming_the_cell(corpus):
@@ -89,6 +90,11 @@ class Featurizer:
     def from_saved(cls, saved: dict[str, Any], arrays: Arrays) -> "Featurizer":
         site, other = ([*map(Pattern.from_json, saved[part])] for part in ("site", "other"))
         numbers = {name: kind(saved[name]) for name, kind in _NUMBERS.items()}
+        has_text, scale = numbers["columns"] > 0, numbers["vector_scale"]
+        if numbers["columns"] < 0 or (numbers["is_listed"] if has_text else site):
+            raise ValueError("the features do not fit together")
+        if not 0 < scale <= _LARGEST_SCALE:
+            raise ValueError("the scale of the vectors is out of range")
         lexicons, embeddings = {}, None
         for column, view, _, _ in {atom for pattern in site + other for atom in pattern.atoms}:
             if not 0 <= column < numbers["columns"]:

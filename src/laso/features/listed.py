@@ -7,12 +7,12 @@ in Python. A feature's name joins the keys above it with colons, as python-crfsu
 import ctypes
 import numbers
 from collections.abc import Iterable, Mapping
-from functools import cached_property
 from typing import Any
 
 import numpy as np
 
 from laso.errors import DataError
+from laso.lazy import cached_property
 from laso.native.entry import locked_entry
 from laso.native.index import Index
 from laso.native.primitives import call, mix, python_api, reserve, view
@@ -52,7 +52,9 @@ class ListedFeatures(Struct):
     def __init__(self, keeps_names: bool = False) -> None:
         super().__init__(keeps_names=keeps_names, known=Index(), types=_TYPES)
         self.cursors = np.zeros(3 * MAX_DEPTH + 4, np.int64)
-        self.starts = np.zeros(64, np.int64)
+        # Room for a usual sentence, since growing costs more than reading it.
+        self.starts, self.name = np.zeros(256, np.int64), np.zeros(256, np.uint8)
+        self.keys, self.values = np.zeros(2048, np.int64), np.zeros(2048, np.float32)
         self.read_at = _read.address(ListedFeatures, int, int, int)
         self.vectors: dict[int, dict[str, Any]] = {}  # by token and name
 
@@ -78,6 +80,13 @@ class ListedFeatures(Struct):
                 return kind
         return -1
 
+    def member(self, items: int, i: int) -> int:
+        found = python_api("PyList_GetItem", np.int64, items, i)
+        if found == 0:
+            python_api("PyErr_Clear", np.int64)
+            raise DataError("a list of tokens or features shrank while it was being read")
+        return int(found)
+
     def read(self, item: int, length: int, depth: int) -> None:
         """Add the features in an object, whose names start with the first `length` bytes."""
         kind = self.kind(item)
@@ -94,7 +103,7 @@ class ListedFeatures(Struct):
             self._read_dict(item, length, depth)
         elif kind == _LIST and depth < MAX_DEPTH:
             for i in range(python_api("PyList_Size", np.int64, item)):
-                member = python_api("PyList_GetItem", np.int64, item, i)
+                member = self.member(item, i)
                 if self.kind(member) == _STR:
                     self._emit(self._append(member, length, depth > 1), 1.0)
                 else:
@@ -155,12 +164,17 @@ class ListedFeatures(Struct):
         if isinstance(item, np.ndarray) and item.dtype.kind in "fiub" and item.ndim == 1:
             self.vectors.setdefault(self.token_count, {})[self._name(length)] = item
             return
+        if isinstance(item, np.ndarray) and item.ndim == 0:
+            item = item.item()
         if isinstance(item, Mapping):
             item = dict(item)
         elif isinstance(item, str | bytes) and depth:
             item = str.__str__(item) if isinstance(item, str) else item.decode(errors="replace")
         elif isinstance(item, numbers.Real | np.bool_) and depth:
-            item = float(item)
+            try:
+                item = float(item)
+            except OverflowError:
+                self.refuse_value(address, length)
         elif isinstance(item, Iterable) and not isinstance(item, str | bytes):
             item = sorted(item, key=repr) if isinstance(item, set | frozenset) else list(item)
         else:
@@ -207,6 +221,6 @@ def _read_sentence(listed: ListedFeatures, tokens: int, count: int) -> None:
     listed.first_token = listed.token_count
     reserve(listed, "starts", listed.token_count + count + 1)
     for i in range(count):
-        call(listed.read_at, listed, python_api("PyList_GetItem", np.int64, tokens, i), 0, 0)
+        call(listed.read_at, listed, listed.member(tokens, i), 0, 0)
         listed.token_count += 1
         listed.starts[listed.token_count] = listed.size

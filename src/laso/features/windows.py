@@ -11,7 +11,11 @@ from numpy.typing import NDArray
 from laso.features import spelling
 from laso.features.lexicons import Lexicon, stem_keys
 from laso.features.patterns import Pattern, macro_of
+from laso.features.spelling import Speller, Views
 from laso.features.tokens import ATOM, LINE, PATTERN, Tokens
+from laso.lazy import cached_property
+
+_SCRATCH = 1024  # usually enough, so that a short call need not come back for more
 
 
 class Windows:
@@ -24,64 +28,80 @@ class Windows:
         patterns = [*site, *other]
         atoms = [atom for pattern in patterns for atom in pattern.atoms]
         self.lexicons = {atom.view: lexicons[atom.view] for atom in atoms if atom.view in lexicons}
-        self._views: dict[int, list[str]] = {}  # by column
-        offsets: dict[tuple[int, int, bool, int], list[int]] = {}  # by line
+        views: dict[int, dict[str, int]] = {}  # by column, the place of each view
+        columns: dict[int, int] = {}
+        lines: dict[tuple[int, int, bool, int], tuple[int, list[int]]] = {}  # number and offsets
         placed = []
         for column, view, offset, absolute in atoms:
-            views = self._views.setdefault(column, [])
-            needed = ["lower", view] if view in lexicons else [view]  # a lexicon goes by lower case
-            views += [name for name in needed if name not in views]
-            line = (list(self._views).index(column), views.index(view), absolute, offset * absolute)
-            offsets.setdefault(line, []).append(0 if absolute else offset)
-            placed.append((list(offsets).index(line), offsets[line][-1]))
-        self._view_count = max(map(len, self._views.values()), default=0)
-        self._kinds = {
-            column: np.array([*map(spelling.parse_view, views + [""] * self._view_count)])
-            for column, views in self._views.items()
-        }
-        self._lines = np.array([(*k, min(v), max(v)) for k, v in offsets.items()], LINE.dtype)
+            places = views.setdefault(column, {})
+            if view in lexicons:  # a lexicon goes by lower case
+                places.setdefault("lower", len(places))
+            place = columns.setdefault(column, len(columns)), places.setdefault(view, len(places))
+            number, offsets = lines.setdefault(
+                (*place, absolute, offset * absolute), (len(lines), [])
+            )
+            offsets.append(0 if absolute else offset)
+            placed.append((number, offsets[-1]))
+        self._view_count = max(map(len, views.values()), default=0)
+        self._columns = {column: self._lay_out([*names]) for column, names in views.items()}
+        self._lines = np.array([(*k, min(v), max(v)) for k, (_, v) in lines.items()], LINE.dtype)
         self._atoms = np.array(placed, ATOM.dtype)
         self._reach = max((abs(offset) for _, offset in placed), default=0)
-        self._patterns = np.zeros(len(patterns), PATTERN.dtype)
-        self._patterns["seed"] = spelling.hashes(["\0".join(p.pieces) for p in patterns])
-        self._patterns["stop"] = np.cumsum([len(pattern.atoms) for pattern in patterns])
-        self._patterns["first"][1:] = self._patterns["stop"][:-1]
+
+    @cached_property
+    def _patterns(self) -> NDArray[Any]:
+        """Made late, so that a model can be loaded and inspected without compiled code."""
+        patterns = self.site + self.other
+        rows = np.zeros(len(patterns), PATTERN.dtype)
+        rows["seed"] = spelling.hashes(["\0".join(pattern.pieces) for pattern in patterns])
+        rows["stop"] = np.cumsum([len(pattern.atoms) for pattern in patterns])
+        rows["first"][1:] = rows["stop"][:-1]
+        return rows
 
     def seed(self, pattern: int) -> int:
         """The key of a pattern that has no atoms."""
         return int(self._patterns["seed"][pattern])
 
+    def _lay_out(self, names: list[str]) -> tuple[Views, dict[int, str]]:
+        """The views of a column that compiled code finds, and by place the others."""
+        kinds = np.array([*map(spelling.parse_view, names + [""] * self._view_count)])
+        tables = {v: self.lexicons[x] for v, x in enumerate(names) if x in self.lexicons}
+        tables = {v: table for v, table in tables.items() if names[v] != "stem"}
+        views = Views(lower=names.index("lower") if "lower" in names else 0)
+        if tables:
+            kinds[[*tables]] = [(spelling.LOOKED_UP, n) for n in range(len(tables))]
+            views.keys, views.values = map(np.concatenate, zip(*tables.values(), strict=True))
+            views.starts = np.cumsum([0, *(len(table.keys) for table in tables.values())])
+        views.kinds = kinds[: self._view_count]
+        return views, {v: x for v, x in enumerate(names) if kinds[v, 0] == spelling.ELSEWHERE}
+
     def pack(self, columns: Sequence[list[str]], lengths: NDArray[np.int64]) -> Tokens:
         starts = np.zeros(len(lengths) + 1, np.int64)
-        lengths.cumsum(out=starts[1:])
-        tokens = Tokens(starts=starts, size=starts[-1], patterns=self._patterns)
-        tokens.site_patterns = len(self.site)
-        if self._views and tokens.size:
+        np.add.accumulate(lengths, out=starts[1:])
+        tokens, size = Tokens(), int(starts[-1])
+        tokens.starts, tokens.size = starts, size
+        tokens.patterns, tokens.site_patterns = self._patterns, len(self.site)
+        tokens.scratch = np.empty(_SCRATCH, np.int64)
+        if self._columns and size:
             cells, tables, rows = [], [], 0
-            for column in self._views:
-                words, ids = spelling.distinct(columns[column])
-                cells.append(ids + rows)
-                tables.append(self._view_table(column, words))
-                rows += len(words)
-            tokens.cells, tokens.views = np.concatenate(cells), np.concatenate(tables).ravel()
+            with Speller.lent() as speller:
+                for column, (views, others) in self._columns.items():
+                    ids = speller.read_composed(columns[column])
+                    table = speller.spell(views)
+                    for v, view in others.items():
+                        table[:, v] = self._find(view, speller.words(), table[:, views.lower])
+                    cells.append(ids + rows if rows else ids)
+                    tables.append(table)
+                    rows += len(table)
+            tokens.cells, tokens.views = np.concatenate(cells), np.concatenate(tables, None)
             tokens.view_count, tokens.reach = self._view_count, self._reach
             tokens.lines, tokens.atoms = self._lines, self._atoms
         return tokens
 
-    def _view_table(self, column: int, words: list[str]) -> NDArray[np.int64]:
-        views = self._views[column]
-        table = spelling.spell(words, self._kinds[column][: self._view_count])
-        order = None  # sorted keys are looked up several times as fast
-        for v, view in enumerate(views):
-            if view == "stem":
-                table[:, v] = stem_keys(self.lexicons[view], words, table[:, views.index("lower")])
-            elif view in self.lexicons:
-                keys = table[:, views.index("lower")]
-                order = keys.argsort() if order is None else order
-                table[order, v] = self.lexicons[view].look_up(keys[order])
-            elif macro := macro_of(view):
-                table[:, v] = spelling.hashes([macro.apply(word) for word in words])
-        return table
+    def _find(self, view: str, words: list[str], lower: NDArray[np.int64]) -> NDArray[np.int64]:
+        if macro := macro_of(view):
+            return spelling.hashes([macro.apply(word) for word in words])
+        return stem_keys(self.lexicons[view], words, lower)
 
     def spell_out(self, view: str, cell: str) -> str:
         """A view of a cell, for people to read."""

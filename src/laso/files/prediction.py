@@ -1,6 +1,7 @@
-"""Predictions for files, and their scores."""
+"""Predictions for the tables of files, and their scores."""
 
-from collections.abc import Iterator, Sequence
+import contextlib
+from collections.abc import Sequence
 from itertools import chain
 from typing import Any
 
@@ -9,8 +10,11 @@ import numpy as np
 from laso.errors import DataError, OptionError
 from laso.features.corpus import Label
 from laso.files.corpora import corpus_of
-from laso.formats.labels import read_labels
+from laso.files.workers import mapped
+from laso.formats.cells import as_cells
+from laso.formats.labels import composed, read_labels
 from laso.formats.layout import Key
+from laso.formats.pieces import Piece, Tables
 from laso.formats.table import Prediction, Table
 from laso.model.model import Model
 from laso.model.nbest import Ranking, best_outputs
@@ -33,7 +37,8 @@ def predict_table(
     if gold_tags:
         corpus.allowed = given_tags(model, table)
     if constraints is not None:
-        corpus.allowed = [[*map(_allowed, table.column(table.index(constraints)))]]
+        cells = as_cells(composed(table.column(table.index(constraints))))
+        corpus.allowed = [cells.renamed([*map(_allowed, cells.names)])]
         corpus.allowed += [[None] * table.tokens] * (len(layout.label_columns) - 1)
     if nbest is not None:
         return layout.render(table, _ranks(best_outputs(model, corpus, nbest, beam)))
@@ -54,7 +59,7 @@ def given_tags(model: Model, table: Table) -> list[list[Label]]:
     return [[*tags]]
 
 
-def _allowed(cell: str) -> frozenset[str] | None:
+def _allowed(cell: str) -> Any:
     return None if cell in ("_", "?") else frozenset(cell.split("|"))
 
 
@@ -70,20 +75,28 @@ def _ranks(ranked: list[Ranking]) -> list[Prediction]:
 
 def evaluate(
     model: Model,
-    tables: Iterator[Table],
+    tables: Tables,
     beam: int | None = None,
     label_columns: Sequence[Key] = (),
     strict: bool = False,
     gold_tags: bool = False,
+    jobs: int = 1,
 ) -> Any:
     """The score of the model's predictions against the gold labels of some tables."""
-    scorer, file, tokens = model.task.scorer(model.layout.layer_names, strict), "the input", 0
-    for table in tables:
-        file, tokens = table.file, tokens + table.tokens
+
+    def score(piece: Piece) -> tuple[str, int, Any]:
+        table, scorer = piece(), model.task.scorer(model.layout.layer_names, strict)
         if table.tokens:
             corpus = corpus_of([table], model.layout, label_columns)
             corpus.allowed = given_tags(model, table) if gold_tags else []
             scorer.add(corpus.labels, model.predict(corpus, beam), corpus.lengths)
+        return table.file, table.tokens, scorer
+
+    with contextlib.closing(mapped(score, tables.pieces, jobs)) as parts:
+        file, tokens, whole = next(parts)
+        for _, more, scorer in parts:
+            tokens += more
+            whole.merge(scorer)
     if not tokens:
         raise DataError(f"{file}: no sentences")
-    return scorer.score()
+    return whole.score()

@@ -92,6 +92,8 @@ class ColumnTable(Table):
     def render(
         self, predictions: Sequence[Prediction], layers: Sequence[str], ranked: bool = False
     ) -> str:
+        for labels in (labels for prediction in predictions for labels in prediction.layers):
+            self._check_labels(labels)
         if not (ranked or predictions[0].probability is not None):
             return self._grid.splice(self._edits(predictions[0], layers))[0]
         candidates: list[list[str]] = [[] for _ in self.lengths]
@@ -105,15 +107,23 @@ class ColumnTable(Table):
         pieces[1::2] = map("\n".join, candidates)
         return "".join(pieces)
 
+    def _check_labels(self, labels: Sequence[str]) -> None:
+        """JSON Lines and Python allow labels that would not be read back as one cell."""
+        breaks = {*"\0\t\n\r"} if self._dialect.tabs_only else {*"\0\t\n\r "}
+        if unfit := [x for x in {*labels} if not (x and breaks.isdisjoint(x))]:
+            token = min(map(labels.index, unfit))
+            cause = f"the label {labels[token][:40]!r} does not fit in a column of this file"
+            raise DataError(f"{self.where(token)}: {cause}; predict from JSON Lines")
+
     def _edits(self, prediction: Prediction, layers: Sequence[str]) -> list[Edit]:
         grid, gap = self._grid, "\t" if self._dialect.tabs_only else " "
         ends = grid.stops[self._fields + self.width - 1]
         header = grid.stops[grid.firsts[self._header] + self.width - 1]
-        edits = [Edit(header, header, [gap.join(predicted_names(layers))] * len(header), gap)]
+        edits = [Edit.of(header, header, [gap.join(predicted_names(layers))] * len(header), gap)]
         for i, labels in enumerate(prediction.layers):
+            edits.append(Edit.of(ends, ends, labels, gap))
             if prediction.token_confidence is not None:
-                labels = [*map("{}/{:.6f}".format, labels, prediction.token_confidence[i].tolist())]
-            edits.append(Edit(ends, ends, labels, gap))
+                edits.append(Edit.of_probabilities(ends, prediction.token_confidence[i], "/"))
         return edits
 
     def _annotate(self, sentence: str, rank: int | None, probability: float | None) -> str:

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from laso.formats.cells import as_cells
 from laso.formats.columns import ColumnTable
 from laso.formats.grid import Edit
 from laso.formats.schemes import Mask
@@ -45,26 +46,33 @@ class ConlluTable(ColumnTable):
 
     def _edits(self, prediction: Prediction, layers: Sequence[str]) -> list[Edit]:
         filled: dict[str, Sequence[str]] = {}
-        notes: dict[str, Sequence[str]] = {}
+        notes: list[Edit] = []  # each goes at the end of MISC
+        keys, grid, misc = list[str](), self._grid, FIELDS.index("misc")
+        ends = grid.stops[self._fields + misc]
+
+        def prefix(key: str) -> str:
+            keys.append(f"{key}=")
+            return f"|{key}=" if notes else f"{key}="
+
         for i, (name, labels) in enumerate(zip(layers, prediction.layers, strict=True)):
             key = name.capitalize() if name in FIELDS else f"Label{i + 1 if i else ''}"
             if name in FIELDS:
                 filled[name] = labels
             else:
-                notes[key] = labels
+                notes.append(Edit.of(ends, ends, labels, prefix(key)))
             if prediction.token_confidence is not None:
-                confidence = prediction.token_confidence[i].tolist()
-                notes[f"{key}Confidence"] = [*map("{:.6f}".format, confidence)]
+                confidence = prediction.token_confidence[i]
+                notes.append(Edit.of_probabilities(ends, confidence, prefix(f"{key}Confidence")))
         if "head" in filled:  # the enhanced graph would contradict the new tree
             filled["deps"] = ["_"] * self.tokens
-        for key, values in notes.items():
-            misc = filled.get("misc") or self.column(FIELDS.index("misc"))
-            filled["misc"] = [_noted(old, key, new) for old, new in zip(misc, values, strict=True)]
-        grid, fields = self._grid, [self._fields + FIELDS.index(name) for name in filled]
+        if notes:
+            old = as_cells(filled.get("misc") or self.column(misc))
+            filled["misc"] = old.renamed([_others(cell, (*keys,)) for cell in old.names])
+        fields = [self._fields + FIELDS.index(name) for name in filled]
         return [
-            Edit(grid.starts[at], grid.stops[at], texts)
+            Edit.of(grid.starts[at], grid.stops[at], texts)
             for at, texts in zip(fields, filled.values(), strict=True)
-        ]
+        ] + notes
 
     def _annotate(self, sentence: str, rank: int | None, probability: float | None) -> str:
         if rank:  # an ID must be unique, and a document begins only once
@@ -75,6 +83,6 @@ class ConlluTable(ColumnTable):
         return notes + sentence
 
 
-def _noted(misc: str, key: str, value: str) -> str:
-    kept = [item for item in misc.split("|") if item != "_" and not item.startswith(f"{key}=")]
-    return "|".join([*kept, f"{key}={value}"])
+def _others(misc: str, keys: tuple[str, ...]) -> str:
+    """The items that have none of these keys, each with a bar after it."""
+    return "".join(f"{x}|" for x in misc.split("|") if x != "_" and not x.startswith(keys))

@@ -8,7 +8,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from laso.formats.cells import Cells, Ids
-from laso.formats.schemes import Ints
+from laso.formats.schemes import Ints, Mask
+from laso.formats.table import Floats
 
 _TAB, _NEWLINE, _SPACE = b"\t\n "
 _Keys = NDArray[np.uint64]
@@ -18,12 +19,29 @@ _MIXED_BYTES = 128  # past this, a field at a time is faster than a word of each
 
 
 class Edit(NamedTuple):
-    """Puts `prefix + texts[i]` in place of the bytes from `starts[i]` to `stops[i]`."""
+    """Puts the next `sizes[i]` bytes of `data` in place of those from `starts[i]` to `stops[i]`."""
 
     starts: Ints
     stops: Ints
-    texts: Sequence[str]
-    prefix: str = ""
+    data: NDArray[np.uint8]
+    sizes: Ints
+
+    @classmethod
+    def of(cls, starts: Ints, stops: Ints, texts: Sequence[str], prefix: str = "") -> "Edit":
+        """Each text comes after the prefix."""
+        joined = prefix + f"\0{prefix}".join(texts) + "\0" if texts else ""
+        data = np.frombuffer(joined.encode(), np.uint8)
+        sizes = np.diff(np.flatnonzero(data == 0), prepend=-1) - 1
+        return cls(starts, stops, data.compress(data), sizes)
+
+    @classmethod
+    def of_probabilities(cls, at: Ints, values: Floats, prefix: str) -> "Edit":
+        """Inserts each after the prefix, with six decimals."""
+        pattern = np.frombuffer(f"{prefix}0.000000".encode(), np.uint8)
+        data, left = np.tile(pattern, (len(at), 1)), np.rint(values * 1e6).astype(np.uint32)
+        for place in -1, -2, -3, -4, -5, -6, -8:
+            data[:, place] += (left - 10 * (left := left // 10)).astype(np.uint8)
+        return cls(at, at, data.ravel(), np.full(len(at), len(pattern)))
 
 
 class Grid:
@@ -59,7 +77,7 @@ class Grid:
         sizes = self.stops.take(fields) - starts
         firsts, ids = _number(self._keys(starts, sizes))
         sizes = sizes[firsts] + 1
-        picked = _gather(self.data, starts[firsts], sizes)
+        picked = self.data.take(_ranges(starts[firsts], sizes))
         picked[np.cumsum(sizes) - 1] = _NEWLINE
         return Cells(picked.tobytes().decode().split("\n")[:-1], ids)
 
@@ -82,21 +100,23 @@ class Grid:
 
     def splice(self, edits: Sequence[Edit], cuts: Sequence[int] = ()) -> list[str]:
         """The edited text, cut at some offsets of the original. Edits must not overlap."""
-        added = "".join(e.prefix + f"\0{e.prefix}".join(e.texts) + "\0" for e in edits if e.texts)
-        pool = np.frombuffer(self._bytes[:-8] + added.encode(), np.uint8)
-        starts = np.concatenate([edit.starts for edit in edits])
+        starts, stops, sizes = (
+            np.concatenate([getattr(edit, part) for edit in edits])
+            for part in ("starts", "stops", "sizes")
+        )
         order = np.argsort(starts, kind="stable")
-        starts, stops = starts[order], np.concatenate([edit.stops for edit in edits])[order]
-        ends = np.flatnonzero(pool[len(self.data) :] == 0) + len(self.data)
-        # Ranges of the pool: old text and new text in turn.
-        froms, tos = np.zeros((2, 2 * len(order) + 1), np.intp)
-        froms[2::2], tos[0::2] = stops, np.append(starts, len(self.data))
-        froms[1::2], tos[1::2] = np.append(len(self.data), ends + 1)[order], ends[order]
-        sizes = tos - froms
-        text = _gather(pool, froms, sizes).tobytes()
-        growth = np.append(0, np.cumsum(sizes[1::2] - (stops - starts)))
-        moved = np.array(cuts, np.intp) + growth[np.searchsorted(starts, cuts)]
-        return [text[a:b].decode() for a, b in pairwise([0, *moved.tolist(), len(text)])]
+        growth = np.append(0, np.cumsum((sizes - (stops - starts))[order]))
+        targets = np.empty_like(starts)
+        targets[order] = starts[order] + growth[:-1]
+        places = _ranges(targets, sizes)
+        text = np.empty(len(self.data) + growth[-1], np.uint8)
+        text[places] = np.concatenate([edit.data for edit in edits])
+        text[_all_but(places, len(text))] = self._without(_ranges(starts, stops - starts))
+        moved = np.array(cuts, np.intp) + growth[np.searchsorted(starts[order], cuts)]
+        return [str(text.data[a:b], "utf-8") for a, b in pairwise([0, *moved.tolist(), len(text)])]
+
+    def _without(self, places: Ints) -> NDArray[np.uint8]:
+        return self.data[_all_but(places, len(self.data))] if len(places) else self.data
 
 
 def _number(keys: _Keys) -> tuple[Ints, Ids]:
@@ -115,8 +135,14 @@ def _number(keys: _Keys) -> tuple[Ints, Ids]:
     return firsts, numbers.take(first)
 
 
-def _gather(data: NDArray[np.uint8], starts: Ints, sizes: Ints) -> NDArray[np.uint8]:
-    """Ranges of an array, end to end."""
-    offsets = np.repeat((starts - (np.cumsum(sizes) - sizes)).astype(np.int32), sizes)
-    offsets += np.arange(len(offsets), dtype=np.int32)
-    return data.take(offsets)
+def _ranges(starts: Ints, sizes: Ints) -> Ints:
+    """`range(start, start + size)` for each pair, end to end."""
+    offsets = np.repeat(starts - (np.cumsum(sizes) - sizes), sizes)
+    offsets += np.arange(len(offsets))
+    return offsets
+
+
+def _all_but(places: Ints, size: int) -> Mask:
+    mask = np.ones(size, np.bool_)
+    mask[places] = False
+    return mask

@@ -1,7 +1,8 @@
 """JSON Lines and raw text: a sentence to a line. Both are written back as JSON Lines."""
 
 import json
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Sequence
+from dataclasses import dataclass
 from itertools import chain, pairwise
 from typing import Any
 
@@ -9,6 +10,7 @@ import numpy as np
 
 from laso.errors import DataError
 from laso.formats import schemes
+from laso.formats.pieces import Reader
 from laso.formats.records import WORD_KEYS, Record, column_keys, cut_text, parse_object
 from laso.formats.table import PREDICTED, Floats, Prediction, Table, predicted_names
 from laso.formats.tokeniser import Tokeniser
@@ -17,34 +19,44 @@ _dump = json.JSONEncoder(ensure_ascii=False).encode
 _BESIDE_LABELS = ("_tokens", "_spans", "_confidence", "_probability", "_nbest")
 
 
-def read_records(
-    blocks: Iterable[str], file: str, tokeniser: Tokeniser, raw: bool
-) -> Iterator["RecordTable"]:
-    """A table for each block. The first object with tokens settles the columns."""
-    number, has_text, names = 0, raw, ["text"] * raw
-    for block in blocks:
+@dataclass
+class RecordReader(Reader):
+    """The first object with tokens settles the columns."""
+
+    tokeniser: Tokeniser
+    raw: bool
+
+    def __post_init__(self) -> None:
+        self.names, self.has_text = ["text"] * self.raw, self.raw
+
+    @property
+    def is_settled(self) -> bool:
+        return bool(self.names)
+
+    def table(self, text: str, line: int) -> Table:
         records = []
-        for line in block.split("\n")[:-1]:
-            number += 1
-            if not (raw or line.strip()):
-                continue
-            try:
-                fields = {"text": line} if raw else parse_object(line)
-                if not names:
-                    keys = column_keys(fields)
-                    has_text = keys is None
-                    predicted = [key for key in fields if key.startswith(PREDICTED)]
-                    names = ["text", "spans", *predicted] if keys is None else keys
-                    names = [key for key in names if key not in predicted or _holds_labels(key)]
-                record = Record(number, "" if raw else line, fields, fields)
-                if has_text:
-                    cut_text(record, tokeniser)
-                elif names:
-                    record.length = len(_list(record, names[0]))
-            except DataError as error:
-                raise DataError(f"{file}:{number}: {error}") from None
-            records.append(record)
-        yield RecordTable(file, names, records, "text" if raw else "JSON Lines")
+        for number, content in enumerate(text.split("\n")[:-1], line):
+            if self.raw or content.strip():
+                try:
+                    records.append(self._record(content, number))
+                except DataError as error:
+                    raise DataError(f"{self.file}:{number}: {error}") from None
+        return RecordTable(self.file, self.names, records, "text" if self.raw else "JSON Lines")
+
+    def _record(self, line: str, number: int) -> Record:
+        fields = {"text": line} if self.raw else parse_object(line)
+        if not self.names:
+            keys = column_keys(fields)
+            self.has_text = keys is None
+            predicted = [key for key in fields if key.startswith(PREDICTED)]
+            names = ["text", "spans", *predicted] if keys is None else keys
+            self.names = [key for key in names if key not in predicted or _holds_labels(key)]
+        record = Record(number, "" if self.raw else line, fields, fields)
+        if self.has_text:
+            cut_text(record, self.tokeniser)
+        elif self.names:
+            record.length = len(_list(record, self.names[0]))
+        return record
 
 
 class RecordTable(Table):
@@ -175,4 +187,4 @@ def _list(record: Record, key: str, length: int | None = None) -> list[Any]:
 
 
 def _rounded(probabilities: Floats) -> list[float]:
-    return [round(p, 6) for p in probabilities.tolist()]
+    return np.round(probabilities.astype(np.float64), 6).tolist()  # type: ignore[no-any-return]

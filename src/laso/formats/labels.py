@@ -13,6 +13,7 @@ def read_labels(
 ) -> list[str | None]:
     """A column as labels, None where unknown. Among span tags, `_` is unknown in any format."""
     labels = as_cells(composed(table.column(i)))
+    labels = labels.renamed([name.strip(" ") or name for name in labels.names])
     meanings: dict[str | None, str | None] = {"_": None} if spans else {}
     meanings[table.unknown(i)] = None
     if table.holds_integers(i) or (label_names and labels[0].isdecimal()):

@@ -1,17 +1,20 @@
 """Pairs: on each line a word, a tab, and symbols between spaces. To predict, the word will do."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
+from dataclasses import dataclass
 
 import numpy as np
 
 from laso.errors import DataError
 from laso.formats.limits import MAX_TOKENS
+from laso.formats.pieces import Reader, Tables, cut
 from laso.formats.source import Source, read_blocks, source_name
 from laso.formats.table import Prediction, Table
 
 COLUMNS = ("word", "symbols")
 
+_PIECE = 1 << 14  # characters; few, since each is a step of the search
 _HEADER = re.compile(
     r"#? ?(word|spelling|orthography|grapheme|source|src|input)s? *\t *"
     r"(symbol|phone|phoneme|pronunciation|transcription|transliteration|ipa|target|tgt|output)s?",
@@ -20,15 +23,22 @@ _HEADER = re.compile(
 _QUOTED = re.compile(r'"((?:[^"]|"")+)"')  # as spreadsheets write a cell
 
 
-def read_pairs(path: Source, encoding: str = "utf-8") -> Iterator[Table]:
+def read_pairs(path: Source, encoding: str = "utf-8") -> Tables:
     """The pairs of a file ("-" is standard input), as its lines arrive."""
-    line, begun = 1, False
-    for block in read_blocks(path, encoding):
-        table = PairTable(block, source_name(path), line, at_top=not begun)
-        line, begun = line + block.count("\n"), begun or bool(block.strip())
-        yield table
-    if line == 1:  # an empty file still gets a table, which carries its name
-        yield PairTable("", source_name(path), line, at_top=True)
+    return Tables(_PairReader(source_name(path)).pieces(cut(read_blocks(path, encoding), _PIECE)))
+
+
+@dataclass
+class _PairReader(Reader):
+    begun: bool = False
+
+    @property
+    def is_settled(self) -> bool:
+        return self.begun
+
+    def table(self, text: str, line: int) -> Table:
+        at_top, self.begun = not self.begun, self.begun or bool(text.strip())
+        return PairTable(text, self.file, line, at_top)
 
 
 class PairTable(Table):

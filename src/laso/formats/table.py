@@ -9,6 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from laso.errors import DataError
+from laso.formats.limits import check_lengths
 from laso.formats.schemes import Ints, Mask
 
 Floats = NDArray[np.floating[Any]]
@@ -51,8 +52,9 @@ class Table(ABC):
         """The name of each column, or "" where it has none."""
         self.lengths = lengths.astype(np.int64)
         self.opens_file = False
-        """Whether the first token here is the first of its file."""
+        """In a file of rows, whether the first token here is the first of all."""
         self.lines = lines
+        check_lengths(self.lengths, self.where)
         self._columns: dict[int, list[str]] = {}
 
     @property

@@ -1,12 +1,12 @@
 """Probabilities for tokens, spans and sentences, from the lattices of a search."""
 
 from dataclasses import dataclass
-from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
 
 from laso.formats import schemes
+from laso.lazy import cached_property
 from laso.native.struct import Doubles, Ints
 from laso.search.lattice import Lattices
 from laso.search.menu import NONE

@@ -4,7 +4,6 @@ import contextlib
 import dataclasses
 from collections.abc import Iterator
 from dataclasses import dataclass, field
-from functools import cached_property
 from itertools import chain
 from typing import Any
 
@@ -14,6 +13,7 @@ from laso.errors import OptionError
 from laso.features.corpus import Corpus
 from laso.formats.layout import Layout
 from laso.formats.table import Prediction
+from laso.lazy import cached_property
 from laso.learn.recipe import Recipe
 from laso.model.beliefs import Beliefs
 from laso.model.calibration import Calibration
