@@ -71,9 +71,19 @@ class Twin:
                 self.update(pending)
                 pending = []
                 if len(roots) > 1:
-                    roots = list(self.beams(start, width, True))[len(roots[0].moves)]
+                    steps = list(self.beams([self.ancestor(x, roots)], width, True))
+                    roots = next(b for b in steps if len(b[0].moves) == len(roots[0].moves))
         self.update(pending)
         self.history.append(self.w)
+
+    def ancestor(self, x, paths):
+        """The longest path that they all begin with."""
+        shared = Path(self.graphs.roots[x])
+        for moves in zip(*(path.moves for path in paths), strict=True):
+            if len({*moves}) > 1:
+                break
+            shared = shared.then(moves[0])
+        return shared
 
     def with_lattice(self, x):
         """The best good path to each goal, against the best through each arc, where that wins."""

@@ -111,3 +111,16 @@ def test_an_example_without_a_good_path_is_counted_and_teaches_nothing(strategy,
     learning = learning_of(graphs, graphs.random_weights(0), "arow", search, beam, strategy)
     learning.learn_from(graphs.problem, graphs.inputs)
     assert (learning.unreachable, learning.update.k) == (len(graphs.inputs), 1)
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_a_heap_learns_as_a_sorted_queue_does(seed):
+    graphs, found = Graphs(seed, 20, inputs=12), []
+    w = graphs.random_weights(0.3)
+    for watch in {}, {"custom": lambda queue, first_new: None}:
+        update = Update(as_weights(w), rule=0)
+        learning = Learning(graphs.problem, update, enqueue_function("best-first") | watch, "laso")
+        learning.learn_from(graphs.problem, graphs.inputs)
+        found.append(as_matrix(update.current()))
+        assert update.k > 5
+    np.testing.assert_allclose(*found, atol=1e-4)

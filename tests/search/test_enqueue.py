@@ -95,3 +95,19 @@ def test_a_search_without_a_goal_says_so(merges, search):
     graphs.problem.targets[:] = 0  # every move leads back to the start
     with pytest.raises(laso.SearchError, match=r"input 0.*(dead end|500 expansions)"):
         decode(graphs, graphs.random_weights(), search, budget=500)
+
+
+@pytest.mark.parametrize("is_guided", [False, True])
+@pytest.mark.parametrize("scale", [0, 1])
+def test_a_heap_gives_its_nodes_in_the_order_of_a_sorted_queue(merges, is_guided, scale):
+    for graphs, w in cases(merges):
+        if is_guided:
+            graphs.guide(w)
+        searches = []
+        for watch in {}, {"custom": lambda queue, first_new: None}:  # a watched queue is sorted
+            enqueue = enqueue_function("best-first") | watch
+            decoder = Decoder(graphs.problem, as_weights(scale * w), enqueue)
+            paths, search = decoder.decode(graphs.problem, graphs.inputs), decoder.search
+            assert search.queue.is_heap == (not watch)
+            searches.append((paths.args.tolist(), paths.labels.tolist(), search.expansions))
+        assert searches[0] == searches[1]

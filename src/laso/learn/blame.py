@@ -77,10 +77,7 @@ class Blame(Struct):
         self.delta.resume()
         while nodes[right].parent != NONE or nodes[wrong].parent != NONE:
             good, bad = nodes[right], nodes[wrong]
-            is_alike = good.level == bad.level and (good.group, good.label) == (
-                bad.group,
-                bad.label,
-            )
+            is_alike = (good.level, good.arg, good.label) == (bad.level, bad.arg, bad.label)
             if is_alike and self._have_one_state(good.parent, bad.parent):
                 right, wrong = good.parent, bad.parent
             elif good.level >= bad.level:

@@ -61,9 +61,7 @@ class Delta(Struct):
         if self.offered != node.parent:
             space.offer_moves(node.parent)
             self.offered = node.parent
-        if node.group >= space.menu.size:
-            raise ValueError("a problem offered different moves for the same state")
-        group = space.menu.groups[node.group]
+        group = space.menu.group_of(node.arg, node.label, node.group)
         for t in range(group.terms, group.terms_stop):
             term = space.menu.terms[t]
             if term.site == NONE:

@@ -75,7 +75,7 @@ class Learning(Struct):
         search, delta = self.search, self.blame.delta
         search.scorer.noise = mix(self.update.ticks, self.update.k)
         search.start(x)
-        self._set_roots_to_start()
+        self._set_root(START)
         delta.clear()
         has_erred = False
         while True:
@@ -135,12 +135,22 @@ class Learning(Struct):
         self.blame.delta.clear()
         self.search.scorer.forget()
         if self.good.queue.stop - self.good.queue.rivals > 1:  # their order is now out of date
-            self._set_roots_to_start()
+            self._set_roots_to_siblings()
+            self._set_root(self._ancestor_of_roots())
             self._run(self.good, level)
 
-    def _set_roots_to_start(self) -> None:
+    def _ancestor_of_roots(self) -> int:
+        """The last node that all their paths go through."""
+        nodes, ancestor = self.space.nodes, self.roots[0]
+        for r in range(1, self.root_count):
+            n = self.roots[r]
+            while n != ancestor:
+                n, ancestor = nodes[max(n, ancestor)].parent, min(n, ancestor)
+        return int(ancestor)
+
+    def _set_root(self, n: int) -> None:
         reserve(self, "roots", 1)
-        self.roots[0], self.root_count = START, 1
+        self.roots[0], self.root_count = n, 1
 
     def _set_roots_to_siblings(self) -> None:
         queue = self.good.queue

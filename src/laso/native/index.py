@@ -1,12 +1,10 @@
-"""A hash table that numbers keys in the order it meets them, and empties at no cost."""
-
-from typing import Annotated
+"""A hash table that numbers keys in the order it meets them."""
 
 from laso.native.primitives import reserve
-from laso.native.struct import Ints, Records, Struct, record
+from laso.native.struct import Ids, Ints, Struct
 
-_SLOT = record(key=int, number=int, era=int)
 _SMALLEST = 256
+_SPARSITY = 4  # slots for each key, at least: a collision costs a branch that is hard to foresee
 
 
 class Index(Struct):
@@ -14,42 +12,45 @@ class Index(Struct):
 
     keys: Ints
     size: int
-    slots: Annotated[Records, _SLOT]
+    slots: Ids  # a key's number plus one, or 0
     room: int
-    era: int  # a slot of an earlier era is empty
 
     def clear(self) -> None:
-        self.size = self.room = 0
+        """The room stays for the next keys, and shrinks while they leave most of it unused."""
+        if self.size:
+            self._wipe(self.room >> (self.size * _SPARSITY * 8 < self.room))
+            self.size = 0
 
     def number(self, key: int) -> int:
         """The key's number. A new key gets the next one, which was `size`."""
-        if 2 * self.size >= self.room:
+        if _SPARSITY * self.size >= self.room:
             self._widen()
-        slot = self.slots[self._find(key)]
-        if slot.era != self.era:
-            slot.key, slot.number, slot.era = key, self.size, self.era
+        at = self._find(key)
+        if self.slots[at] == 0:
             self.keys[self.size] = key
             self.size += 1
-        return int(slot.number)
+            self.slots[at] = self.size
+        return int(self.slots[at] - 1)
 
     def get(self, key: int) -> int:
         """The key's number, or -1."""
-        if self.size == 0:
-            return -1
-        slot = self.slots[self._find(key)]
-        return int(slot.number) if slot.era == self.era else -1
+        return int(self.slots[self._find(key)] - 1) if self.size else -1
 
     def _find(self, key: int) -> int:
         at = key & (self.room - 1)
-        while self.slots[at].era == self.era and self.slots[at].key != key:
+        while self.slots[at] and self.keys[self.slots[at] - 1] != key:
             at = (at + 1) & (self.room - 1)
         return at
 
+    def _wipe(self, room: int) -> None:
+        self.room = room = max(room, _SMALLEST)
+        reserve(self, "slots", room)
+        reserve(self, "keys", room // _SPARSITY)
+        slots = self.slots
+        for at in range(room):
+            slots[at] = 0
+
     def _widen(self) -> None:
-        self.room = max(4 * self.room, _SMALLEST)
-        self.era += 1
-        reserve(self, "slots", self.room)
-        reserve(self, "keys", self.room // 2)
+        self._wipe(4 * self.room)
         for number in range(self.size):
-            slot = self.slots[self._find(self.keys[number])]
-            slot.key, slot.number, slot.era = self.keys[number], number, self.era
+            self.slots[self._find(self.keys[number])] = number + 1

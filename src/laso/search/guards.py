@@ -1,17 +1,40 @@
-"""What a user's problem hands the engine is checked, because the engine checks no bounds."""
+"""What the engine refuses: too large a search, and from a user's problem what is out of bounds."""
 
 import numpy as np
 
-from laso.errors import DataError
+from laso.errors import DataError, SearchError
 from laso.native.primitives import compiled
-from laso.native.struct import Floats
+from laso.native.struct import Floats, Struct
 from laso.search.menu import NONE, Menu, SiteFeatures
 
 MOST_STEPS = 10_000
 MOST_STATE = 1_000_000
 
+_MOST_PLACES = 20_000_000  # in all the beams of an input
+_MOST_BYTES = 2_000_000_000
 _LARGEST = 1e6  # larger numbers would drown all others in the rounding of 32-bit scores
 _LARGEST_SCORE = 1e30
+
+
+class Bounded(Struct):
+    """Working memory of a search, which stops the search before it fills the machine."""
+
+    def grow(self, name: str, size: int) -> None:
+        if size * getattr(self, name).itemsize > _MOST_BYTES:
+            raise SearchError(
+                f"the search of one input needs more than {_MOST_BYTES / 1e9:g} GB; "
+                "use a narrower beam, or cut the input into parts"
+            )
+        super().grow(name, size)
+
+
+@compiled
+def check_beam(width: int, sites: int) -> None:
+    if sites > _MOST_PLACES // width:
+        raise SearchError(
+            "an input's length times the beam, or times n for n-best, is over 20,000,000; "
+            "use a narrower beam, or cut the input into parts"
+        )
 
 
 @compiled

@@ -5,6 +5,7 @@ from typing import Any
 import numpy as np
 
 from laso.errors import SearchError
+from laso.interrupts import let_through
 from laso.native.primitives import (
     LANES,
     above,
@@ -19,6 +20,7 @@ from laso.native.primitives import (
     store,
 )
 from laso.native.struct import Floats, Ints, Record, Struct, interpreted
+from laso.search.guards import check_beam
 from laso.search.menu import NONE, Menu
 from laso.search.problem import CompiledProblem
 from laso.search.queue import UNBOUNDED, Queue
@@ -42,9 +44,7 @@ def new_scorer(problem: CompiledProblem, weights: Weights) -> Scorer:
     space = Space(menu=Menu())
     space.grow("losses", weights.width + LANES)
     space.bind(problem)
-    scorer = Scorer(space=space)
-    scorer.use(weights)
-    return scorer
+    return Scorer(space, weights)
 
 
 class Search(Struct):
@@ -67,6 +67,7 @@ class Search(Struct):
     horizon: int  # the furthest level that a y-good move was seen to lead to
     leaders: Ints  # by level, the best node removed
     level_count: int
+    witness: int  # the slot where a y-good node was seen last
 
     def __init__(self, scorer: Scorer, queue: Queue, **settings: Any) -> None:
         super().__init__(space=scorer.space, scorer=scorer, queue=queue, **settings)
@@ -76,6 +77,8 @@ class Search(Struct):
         """Turn to an input."""
         self.scorer.forget()
         self.space.start(x)
+        if self.queue.by_level and self.queue.width != UNBOUNDED:
+            check_beam(self.queue.width, self.space.sites)
 
     def make_queue(self, level: int) -> None:
         """An empty queue, for roots of this level."""
@@ -122,8 +125,13 @@ class Search(Struct):
         queue, nodes = self.queue, self.space.nodes
         if queue.by_level and nodes[queue.best()].level < self.horizon:
             return False
-        for at in range(queue.stop - 1, queue.rivals - 1, -1):
+        if nodes[queue.best()].loss == 0:
+            return False
+        if queue.rivals <= self.witness < queue.stop and nodes[queue.slots[self.witness]].loss == 0:
+            return False
+        for at in range(queue.rivals, queue.stop):
             if nodes[queue.slots[at]].loss == 0:
+                self.witness = at
                 return False
         return True
 
@@ -149,8 +157,10 @@ class Search(Struct):
         if self.expansions > self.deadline or self.expansions % _ATTENTION == 0:
             self._attend()
         space, first_new = self.space, self.space.size
-        space.offer_moves(n)
-        self.scorer.find_rows()
+        # The level at which an error is declared depends on the y-good moves, however poor.
+        sees_all = self.stops_when_lost and space.nodes[n].loss == 0
+        space.offer_moves(n, np.inf if sees_all else self.queue.slack, self.only_good)
+        self.scorer.foresee()
         node = space.nodes[n]
         needs_all = self.margin_per_loss > 0 or self.queue.keeps_arcs
         is_judged = self.judges and (node.loss == 0 or needs_all)
@@ -169,6 +179,7 @@ class Search(Struct):
     @interpreted
     def _attend(self) -> None:
         """Python handles signals, such as Ctrl-C, as it enters this."""
+        let_through()
         if self.expansions > self.deadline:
             raise SearchError(
                 f"input {self.space.x}: the search found no goal in {self.budget} expansions; "

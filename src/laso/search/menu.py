@@ -2,14 +2,40 @@
 
 from typing import Annotated
 
-from laso.native.primitives import LANES, load, reserve, store
-from laso.native.struct import Floats, Ints, Records, Struct, record
+import numpy as np
+
+from laso.native.primitives import LANES, call, load, reserve, store
+from laso.native.struct import Floats, Ints, Record, Records, Struct, record
 
 NONE = -1
 
 _GROUP = record(first=int, stop=int, arg=int, steps=int, terms=int, terms_stop=int, bias=int)
-# A term is a feature, with the place of its row once that is found, or else a range of sites.
-_TERM = record(key=int, value=float, site=int, count=int, shift=int, start=int, size=int)
+_TERM = record(key=int, value=float, site=int, count=int, shift=int)  # a feature, or some sites
+
+KEPT_SITES = 256  # the sums of this many sites are kept, so a long input needs no more memory
+
+
+class SiteSums(Struct):
+    """For the sites met last, the sum of their features' weights in each column."""
+
+    sums: Floats
+    width: int
+    sites: int  # of the input
+    tags: Ints  # by place: `era` plus the site whose sums are there
+    era: int
+    fill_at: int  # an entry that sums a site and some after it,
+    scorer_at: int  # and its first argument; a reference would make a cycle that holds the weights
+
+    def find(self, site: int) -> int:
+        """Where a site's sums start."""
+        if not 0 <= site < self.sites:
+            raise IndexError("a move uses a site that the input does not have")
+        if self.tags[site & (KEPT_SITES - 1)] != self.era + site:
+            call(self.fill_at, self.scorer_at, site)
+        return self.start_of(site)
+
+    def start_of(self, site: int) -> int:
+        return (site & (KEPT_SITES - 1)) * self.width
 
 
 class Menu(Struct):
@@ -17,9 +43,18 @@ class Menu(Struct):
 
     A group is a range of labels that share their features, so one look-up scores them all.
     `offer` opens a group, and the other methods describe the group opened last.
+
+    A problem with many moves can save time by leaving out those that the search would drop, as
+    `slack` and `only_good` tell. The others keep their order, their features and their scores.
     """
 
     labels: int
+    slack: float = np.inf
+    """The search drops the nodes that are this far behind the best of their level."""
+    only_good: bool
+    """It drops every move that has a loss."""
+
+    site_sums: SiteSums
     groups: Annotated[Records, _GROUP]
     size: int
     terms: Annotated[Records, _TERM]
@@ -74,6 +109,24 @@ class Menu(Struct):
         else:
             for at in range(count):
                 self.biases[group.bias + at] += scores[group.first + at]
+
+    def site_scores(self, site: int, scores: Floats) -> None:
+        """Set `scores[label]` to what a site adds to a move under the present weights."""
+        if len(scores) < self.labels:
+            raise IndexError("a site has a score for each label")
+        start, sums, whole = self.site_sums.find(site), self.site_sums.sums, self.labels & -LANES
+        for label in range(0, whole, LANES):
+            store(scores, label, load(sums, start + label))
+        for label in range(whole, self.labels):
+            scores[label] = sums[start + label]
+
+    def group_of(self, arg: int, label: int, earliest: int = 0) -> Record:
+        """The group of a move. A menu that left groups out had it at an earlier place."""
+        for g in range(earliest, self.size):
+            group = self.groups[g]
+            if group.arg == arg and group.first <= label < group.stop:
+                return group
+        raise ValueError("a problem offered different moves for the same state")
 
     def _add_term(self, key: int, value: float, site: int, count: int, shift: int) -> None:
         if self.size == 0:

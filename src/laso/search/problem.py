@@ -4,14 +4,15 @@ import inspect
 import sys
 from typing import Any, ClassVar
 
-from laso.native.struct import Floats, Ints, Struct
+from laso.native.struct import Floats, Ints
+from laso.search.guards import Bounded
 from laso.search.menu import Menu, SiteFeatures
 
 UNIQUE = 0
 """The signature of a state that merges with no other."""
 
 
-class CompiledProblem(Struct):
+class CompiledProblem(Bounded):
     """A search space over a batch of inputs, which the fields of a subclass hold in arrays.
 
     `x` is the number of an input. A state is a short array of integers. A move is a label from a
@@ -27,7 +28,7 @@ class CompiledProblem(Struct):
     """The length of the sites' dense vectors, if they have any."""
 
     lent: ClassVar[dict[type, list[str]]] = {
-        Menu: ["labels", "size", "offer", "feature", "site", "bias"],
+        Menu: "labels size slack only_good offer feature site bias site_scores".split(),  # noqa: SIM905
         SiteFeatures: "first stop dimensions add add_vector extend sites keys values".split(),  # noqa: SIM905
     }
     """All that a problem may use of what the engine hands it."""

@@ -6,7 +6,8 @@ import numpy as np
 
 from laso.native.index import Index
 from laso.native.primitives import mix, reserve
-from laso.native.struct import Ints, Records, Struct, interpreted, record
+from laso.native.struct import Ints, Record, Records, interpreted, record
+from laso.search.guards import Bounded
 from laso.search.menu import NONE
 from laso.search.problem import UNIQUE
 from laso.search.space import Space
@@ -31,7 +32,7 @@ def enqueue_function(search: str, beam: int | None = None) -> dict[str, Any]:
     return functions[search]
 
 
-class Queue(Struct):
+class Queue(Bounded):
     """Of two nodes that tie, the one made first is ahead, whichever is y-good."""
 
     by_level: bool  # a beam for each level, removed whole; else one beam, removed node by node
@@ -42,6 +43,7 @@ class Queue(Struct):
     pools_loss: bool  # a merged node is y-good if any arc into it is
     is_custom: bool  # `reorder` has the last word
     custom: Any
+    is_heap: bool  # its one beam may grow long, so it is a binary heap, best first, and not sorted
 
     space: Space
     first: int  # the nodes of this search are those in range(first, last)
@@ -67,6 +69,8 @@ class Queue(Struct):
         fields = {name: value for name, value in settings.items() if name != "custom"}
         queue = Queue(space=space, signatures=Index(), is_custom="custom" in settings, **fields)
         queue.custom = settings.get("custom")
+        is_best_first = not (queue.by_level or queue.by_age or queue.is_custom)
+        queue.is_heap = is_best_first and queue.width == UNBOUNDED
         return queue
 
     def clear(self, level: int) -> None:
@@ -93,10 +97,12 @@ class Queue(Struct):
             self.space.size -= 1
             return
         twin = NONE if nodes[n].signature == UNIQUE else self._merge(n)
-        if twin != n:
+        if twin == n:
+            self.space.size -= not self.keeps_arcs
+        elif self.is_heap:
+            self._push(b, n, twin)
+        else:
             self._insert(b, n, twin)
-        elif not self.keeps_arcs:
-            self.space.size -= 1
 
     def _merge(self, n: int) -> int:
         """Of the node and one with its signature, the loser; NONE if there is no such twin."""
@@ -131,7 +137,9 @@ class Queue(Struct):
     def _insert(self, b: int, n: int, twin: int) -> None:
         """Open a hole, where the twin, the worst node or nothing was, and slide it into place."""
         beam, nodes = self.beams[b], self.space.nodes
-        hole = beam.size
+        hole = place = beam.size
+        if not self.by_age:
+            place = self._count_below(beam, nodes[n].priority)
         if twin != NONE:
             hole = 0
             while hole < beam.size and self.slots[beam.start + hole] != twin:
@@ -144,19 +152,61 @@ class Queue(Struct):
                 if beam.size == beam.room:
                     self._enlarge(b)
                 beam.size += 1
-        slots, priority = self.slots, nodes[n].priority
-        at, last = beam.start + hole, beam.start + beam.size - 1
-        if not self.by_age:
-            while at < last and nodes[slots[at + 1]].priority < priority:
-                slots[at] = slots[at + 1]
-                at += 1
-            while at > beam.start and nodes[slots[at - 1]].priority >= priority:
-                slots[at] = slots[at - 1]
-                at -= 1
-        slots[at] = n
-        beam.floor = nodes[slots[last]].priority - self.slack
+        slots, start = self.slots, beam.start
+        for at in range(start + hole, start + place - 1):
+            slots[at] = slots[at + 1]
+        for at in range(start + hole, start + place, -1):
+            slots[at] = slots[at - 1]
+        slots[start + place - (hole < place)] = n
+        beam.floor = nodes[slots[start + beam.size - 1]].priority - self.slack
         if beam.size == self.width:
-            beam.floor = max(beam.floor, nodes[slots[beam.start]].priority)
+            beam.floor = max(beam.floor, nodes[slots[start]].priority)
+
+    def _count_below(self, beam: Record, priority: float) -> int:
+        nodes, slots, low, high = self.space.nodes, self.slots, 0, beam.size
+        while low < high:
+            middle = (low + high) >> 1
+            is_below = nodes[slots[beam.start + middle]].priority < priority
+            low, high = (middle + 1, high) if is_below else (low, middle)
+        return low
+
+    def _push(self, b: int, n: int, twin: int) -> None:
+        """Raise a node in the heap, from the place of the twin that it beats, or from the end."""
+        beam, nodes = self.beams[b], self.space.nodes
+        at = beam.size
+        if twin != NONE and not nodes[twin].is_closed:
+            at = nodes[twin].slot
+        else:
+            if beam.size == beam.room:
+                self._enlarge(b)
+            beam.size += 1
+        while at > 0 and self._is_ahead(n, self.slots[beam.start + (at - 1) // 2]):
+            self._put(beam, at, self.slots[beam.start + (at - 1) // 2])
+            at = (at - 1) // 2
+        self._put(beam, at, n)
+        beam.floor = nodes[self.slots[beam.start]].priority - self.slack
+
+    def _pop(self, beam: Record) -> None:
+        """Swap the heap's best node with its last, and sink that among the others."""
+        slots, start, size = self.slots, beam.start, beam.size - 1
+        best, n, at = slots[start], slots[start + size], 0
+        while 2 * at + 1 < size:
+            child = 2 * at + 1
+            if child + 1 < size and self._is_ahead(slots[start + child + 1], slots[start + child]):
+                child += 1
+            if self._is_ahead(n, slots[start + child]):
+                break
+            self._put(beam, at, slots[start + child])
+            at = child
+        self._put(beam, at, n)
+        slots[start + size] = best
+
+    def _put(self, beam: Record, at: int, n: int) -> None:
+        self.slots[beam.start + at], self.space.nodes[n].slot = n, at
+
+    def _is_ahead(self, n: int, other: int) -> bool:
+        own, rival = self.space.nodes[n].priority, self.space.nodes[other].priority
+        return bool(own > rival or (own == rival and n < other))
 
     def _enlarge(self, b: int) -> None:
         beam = self.beams[b]
@@ -183,6 +233,8 @@ class Queue(Struct):
             self.front = self.rivals
             self.current += 1
         else:
+            if self.is_heap:
+                self._pop(beam)
             self.front = self.stop - 1
             beam.size -= 1
             beam.floor = -np.inf

@@ -78,15 +78,8 @@ def _replay(replay: _Replay, x: int) -> None:
     space.start(x)
     for step in range(len(replay.labels)):
         space.offer_moves(n)
-        arg, label, g = replay.args[step], replay.labels[step], 0
-        while g < space.menu.size:
-            group = space.menu.groups[g]
-            if group.arg == arg and group.first <= label < group.stop:
-                break
-            g += 1
-        if g == space.menu.size:
-            raise ValueError("a path has a move that the problem does not offer")
-        replay.explain(step, space.menu.groups[g])
+        arg, label = replay.args[step], replay.labels[step]
+        replay.explain(step, space.menu.group_of(arg, label))
         parent, n = n, space.add()
         space.nodes[n].parent, space.nodes[n].arg, space.nodes[n].label = parent, arg, label
         space.apply(n)

@@ -4,9 +4,9 @@ from typing import Annotated
 
 import numpy as np
 
+from laso.native.entry import entry
 from laso.native.primitives import (
     LANES,
-    compiled,
     first_lanes,
     load,
     mix,
@@ -16,12 +16,11 @@ from laso.native.primitives import (
     splat,
     store,
 )
-from laso.native.struct import Floats, Ints, Record, Records, Struct, record
-from laso.search.menu import NONE, SiteFeatures
+from laso.native.struct import Floats, Record, Records, Struct, record
+from laso.search.menu import KEPT_SITES, NONE, SiteFeatures, SiteSums
 from laso.search.space import Space
 from laso.search.weights import DENSE, EMPTY, Weights
 
-_KEPT_SITES = 256  # the sums of this many sites are kept, so a long input needs no more memory
 _BLOCK = 32  # sites are summed this many at a time, so their cache misses overlap
 _AHEAD = 48  # memory is asked for this many features early
 _FOUND = record(feature=np.int32, start=np.int32, size=np.int32)
@@ -36,60 +35,79 @@ class Scorer(Struct):
     noise: int
 
     features: SiteFeatures
-    dense: Annotated[Records, _FOUND]
+    site_sums: SiteSums
+    dense: Annotated[Records, _FOUND]  # the rows of the features in hand, by kind
     sparse: Annotated[Records, _FOUND]
-    site_sums: Floats
-    site_tags: Ints
-    era: int
 
-    def use(self, weights: Weights) -> None:
-        self.weights = weights
-        self.features = SiteFeatures(dimensions=weights.dimensions)
+    def __init__(self, space: Space, weights: Weights) -> None:
+        sums = SiteSums(width=weights.width, tags=np.zeros(KEPT_SITES), scorer_at=self.address)
+        sums.fill_at = _sum_sites.address(Scorer, int)
+        sums.grow("sums", KEPT_SITES * weights.width + LANES)
+        super().__init__(space=space, weights=weights, site_sums=sums)
+        self.features, space.menu.site_sums = SiteFeatures(dimensions=weights.dimensions), sums
         self.grow("gains", weights.width + LANES)
-        self.grow("site_sums", _KEPT_SITES * weights.width + LANES)
-        self.site_tags = np.zeros(_KEPT_SITES, np.int64)
 
     def forget(self) -> None:
         """The input or the weights have changed."""
-        self.era += self.space.sites + 1
+        self.site_sums.era += self.space.sites + 1
 
-    def find_rows(self) -> None:
-        """Find the rows of all the menu's features at once, so that cache misses overlap."""
-        menu, weights = self.space.menu, self.weights
-        for t in range(menu.term_count):
-            prefetch(weights.slots, weights.home(menu.terms[t].key))
-        for t in range(menu.term_count):
-            term = menu.terms[t]
-            if term.site == NONE:
-                slot = weights.slots[weights.find(term.key)]
-                term.start, term.size = slot.start, slot.size
-                prefetch(weights.cells, slot.start)
-                prefetch(weights.cells, slot.start + (slot.size == DENSE) * LANES)
-                prefetch(weights.cells, slot.start + (slot.size == DENSE) * 2 * LANES)
+    def foresee(self) -> None:
+        """Ask for the slots of all the menu's features at once, so that cache misses overlap."""
+        terms, weights = self.space.menu.terms, self.weights
+        for t in range(self.space.menu.term_count):
+            prefetch(weights.slots, weights.home(terms[t].key))
 
     def score(self, group: Record) -> None:
         """Fill `gains` for a group of the menu; the lanes past its labels get minus infinity."""
         menu, weights, gains = self.space.menu, self.weights, self.gains
+        terms, first, stop, scale = menu.terms, group.first, group.stop, weights.scale
+        self._gain_sites(group)
+        self._make_room(group.terms_stop - group.terms)
+        dense, sparse, counts = self.dense, self.sparse, (0, 0)
+        for t in range(group.terms, group.terms_stop):
+            if terms[t].site == NONE:
+                counts = self._find_row(terms[t].key, t, counts, first)
+        for s in range(counts[1]):
+            found = sparse[s]
+            weights.add_sparse(
+                found.start, found.size, scale * terms[found.feature].value, gains, 0
+            )
+        for label in range(first, stop, LANES):
+            lanes = splat(0.0)
+            for d in range(counts[0]):
+                value = splat(terms[dense[d].feature].value)
+                lanes += value * load(weights.cells, dense[d].start + label)
+            lanes = lanes * splat(scale) + load(gains, label)
+            if group.bias != NONE:
+                lanes += load(menu.biases, group.bias + label - first)
+            store(gains, label, select(first_lanes(stop - label), lanes, splat(-np.inf)))
+
+    def _gain_sites(self, group: Record) -> None:
+        terms, gains, sums = self.space.menu.terms, self.gains, self.site_sums.sums
         first, stop = group.first, group.stop
         for label in range(first, stop, LANES):
             store(gains, label, splat(0.0))
         for t in range(group.terms, group.terms_stop):
-            term = menu.terms[t]
-            if term.site != NONE:
-                for site in range(term.site, term.site + term.count):
-                    row = self._site_row(site) + term.shift
-                    for label in range(first, stop, LANES):
-                        store(gains, label, load(gains, label) + load(self.site_sums, row + label))
-                continue
-            if term.size == DENSE:
-                weights.add_dense(term.start + first, stop - first, term.value, gains, first)
-            else:
-                weights.add_sparse(term.start, term.size, term.value, gains, 0)
-        for label in range(first, stop, LANES):
-            lanes = load(gains, label) * splat(weights.scale)
-            if group.bias != NONE:
-                lanes += load(menu.biases, group.bias + label - first)
-            store(gains, label, select(first_lanes(stop - label), lanes, splat(-np.inf)))
+            for site in range(terms[t].site, terms[t].site + terms[t].count):
+                start = self.site_sums.find(site) + terms[t].shift
+                for label in range(first, stop, LANES):
+                    store(gains, label, load(gains, label) + load(sums, start + label))
+
+    def _make_room(self, features: int) -> None:
+        reserve(self, "dense", features + _AHEAD)
+        reserve(self, "sparse", features + _AHEAD)
+
+    def _find_row(
+        self, key: int, feature: int, counts: tuple[int, int], label: int
+    ) -> tuple[int, int]:
+        """List a row as dense or as sparse, without a branch, and return the new counts."""
+        weights, dense, sparse = self.weights, self.dense[counts[0]], self.sparse[counts[1]]
+        slot = weights.slots[weights.find(key)]
+        start, size = slot.start, slot.size
+        prefetch(weights.cells, start + label * (size == DENSE))
+        dense.feature, dense.start = feature, start
+        sparse.feature, sparse.start, sparse.size = feature, start, size
+        return counts[0] + (size == DENSE), counts[1] + (size > EMPTY)
 
     def fetch(self, first: int, stop: int) -> SiteFeatures:
         """The features of a range of sites."""
@@ -108,55 +126,43 @@ class Scorer(Struct):
             kept += mix(keys[i], noise + sites[i]) & 0xFFFF_FFFF >= bar
         features.size = kept
 
-    def _site_row(self, site: int) -> int:
-        if site >= self.space.sites:
-            raise IndexError("a move uses a site that the input does not have")
-        if self.site_tags[_place(site)] != self.era + site:
-            self._sum_sites(self.fetch(site, min(site + _BLOCK, self.space.sites)))
-        return _place(site) * self.weights.width
-
-    def _sum_sites(self, features: SiteFeatures) -> None:
-        weights, sums, width = self.weights, self.site_sums, self.weights.width
+    def sum_sites(self, features: SiteFeatures) -> None:
+        weights, kept, width = self.weights, self.site_sums, self.weights.width
         for site in range(features.first, features.stop):
-            self.site_tags[_place(site)] = self.era + site
-            row = _place(site) * width
+            kept.tags[site & (KEPT_SITES - 1)] = kept.era + site
+            start = kept.start_of(site)
             for label in range(0, width, LANES):
-                store(sums, row + label, splat(0.0))
+                store(kept.sums, start + label, splat(0.0))
             for dimension in range(weights.dimensions):
                 value = features.vectors[(site - features.first) * weights.dimensions + dimension]
-                weights.add_dense(dimension * width, width, value, sums, row)
+                weights.add_dense(dimension * width, width, value * weights.scale, kept.sums, start)
         self._add_rows(features)
 
     def _add_rows(self, features: SiteFeatures) -> None:
-        """Find the rows, sort them by kind without a branch, and add each kind in turn."""
-        weights, sums, width = self.weights, self.site_sums, self.weights.width
+        weights, kept, width = self.weights, self.site_sums, self.weights.width
         sites, keys, values, size = features.sites, features.keys, features.values, features.size
-        reserve(self, "dense", size + _AHEAD)
-        reserve(self, "sparse", size + _AHEAD)
-        dense, sparse, dense_count, sparse_count = self.dense, self.sparse, 0, 0
+        self._make_room(size)
+        dense, sparse, counts = self.dense, self.sparse, (0, 0)
         for i in range(min(_AHEAD, size)):
             prefetch(weights.slots, weights.home(keys[i]))
         for i in range(size):
             prefetch(weights.slots, weights.home(keys[min(i + _AHEAD, size - 1)]))
-            slot = weights.slots[weights.find(keys[i])]
-            start, pairs = slot.start, slot.size
-            prefetch(weights.cells, start)
-            dense[dense_count].feature, dense[dense_count].start = i, start
-            found = sparse[sparse_count]
-            found.feature, found.start, found.size = i, start, pairs
-            dense_count += pairs == DENSE
-            sparse_count += pairs > EMPTY
+            counts = self._find_row(keys[i], i, counts, 0)
+        sums, scale = kept.sums, np.float32(weights.scale)
         ahead = 1 + 2 * _AHEAD * LANES // max(width, 3 * LANES)
-        for d in range(dense_count):
+        for d in range(counts[0]):
             for label in range(LANES, width, LANES):
                 prefetch(weights.cells, dense[d + ahead].start + label)
             i = dense[d].feature
-            weights.add_dense(dense[d].start, width, values[i], sums, _place(sites[i]) * width)
-        for s in range(sparse_count):
+            weights.add_dense(
+                dense[d].start, width, scale * values[i], sums, kept.start_of(sites[i])
+            )
+        for s in range(counts[1]):
             found, i = sparse[s], sparse[s].feature
-            weights.add_sparse(found.start, found.size, values[i], sums, _place(sites[i]) * width)
+            start = kept.start_of(sites[i])
+            weights.add_sparse(found.start, found.size, scale * values[i], sums, start)
 
 
-@compiled
-def _place(site: int) -> int:
-    return site & (_KEPT_SITES - 1)
+@entry
+def _sum_sites(scorer: Scorer, first: int) -> None:
+    scorer.sum_sites(scorer.fetch(first, min(first + _BLOCK, scorer.space.sites)))

@@ -6,11 +6,21 @@ for all problems, and a new problem compiles only its own methods, which are inl
 
 from typing import Annotated
 
+import numpy as np
+
 from laso.errors import DataError
 from laso.native.entry import entry
 from laso.native.primitives import call, reserve, row
+from laso.native.sources import is_ours
 from laso.native.struct import Floats, Ints, Records, Struct, record
-from laso.search.guards import MOST_STATE, check_heuristic, check_losses, check_menu, check_sites
+from laso.search.guards import (
+    MOST_STATE,
+    Bounded,
+    check_heuristic,
+    check_losses,
+    check_menu,
+    check_sites,
+)
 from laso.search.menu import NONE, Menu, SiteFeatures
 from laso.search.problem import CompiledProblem
 
@@ -38,11 +48,12 @@ _NODE = record(
     signature=int,
     is_goal=int,
     is_closed=int,  # it has left the queue
+    slot=int,  # its place in a queue that is a heap
     merged_into=int,  # a better node with the same signature, or NONE
 )
 
 
-class Space(Struct):
+class Space(Bounded):
     """One input of a problem, and the nodes made for it so far. A parent precedes its children."""
 
     problem: CompiledProblem
@@ -67,7 +78,7 @@ class Space(Struct):
     def bind(self, problem: CompiledProblem) -> None:
         """Search this problem from now on."""
         kind = type(problem)
-        self.guarded = not kind.__module__.startswith("laso.tasks.")
+        self.guarded = not is_ours(kind, "tasks")
         if self.guarded:
             _check_parts(problem)
         if kind is not type(vars(self).get("problem")):
@@ -96,8 +107,9 @@ class Space(Struct):
         call(self.start_at, self.problem, self)
         check_heuristic(self.nodes[START].heuristic)
 
-    def offer_moves(self, n: int) -> None:
-        """Fill `menu`."""
+    def offer_moves(self, n: int, slack: float = np.inf, only_good: bool = False) -> None:
+        """Fill `menu`: by default, with every move."""
+        self.menu.slack, self.menu.only_good = slack, only_good
         call(self.moves_at, self.problem, self, n)
         if self.guarded:
             check_menu(self.menu)
@@ -115,9 +127,11 @@ class Space(Struct):
             check_losses(self.losses, self.menu.labels)
 
     def site_features(self, features: SiteFeatures) -> None:
+        caller = self.calling  # `moves` goes on after it has asked for a site's scores
         call(self.site_features_at, self.problem, self, features)
         if self.guarded:
             check_sites(features)
+        self.calling = caller
 
     def state_of(self, n: int) -> Ints:
         """For Python: a copy of a node's state."""
@@ -150,7 +164,7 @@ def _start(problem: CompiledProblem, space: Space) -> None:
     if not 0 <= space.state_size <= MOST_STATE:
         raise DataError("a state must have from 0 to 1,000,000 integers")
     space.calling = _SITES
-    space.sites = max(problem.sites(space.x), 0)
+    space.sites = space.menu.site_sums.sites = max(problem.sites(space.x), 0)
     space.calling = _START
     n = space.add()
     for at in range(space.state_size):

@@ -1,7 +1,6 @@
 """Chunking as search: left to right, a whole chunk at a time."""
 
 from collections.abc import Iterator
-from functools import cached_property
 from typing import Any, Self
 
 import numpy as np
@@ -13,15 +12,17 @@ from laso.features.patterns import parse
 from laso.formats import schemes
 from laso.formats.model_file import Arrays
 from laso.formats.schemes import FIRST, INSIDE, LAST, ONLY
+from laso.lazy import cached_property
 from laso.native.entry import entry
 from laso.native.primitives import compiled, mix, reserve
 from laso.native.struct import FloatMatrix, Floats, Ids, IntMatrix, Ints
 from laso.options import Options
-from laso.search.menu import Menu
+from laso.search.menu import NONE, Menu
 from laso.search.paths import Paths
 from laso.tasks.choices import Choices, members
 from laso.tasks.labelling import Emissions, Labelling, Moves
 from laso.tasks.layer import OUTSIDE
+from laso.tasks.shortlist import Shortlist
 from laso.tasks.token_problem import TokenProblem
 
 POSITION, PREVIOUS = range(2)  # a state; the previous label is stored plus one, 0 for none
@@ -40,7 +41,6 @@ class Chunking(TokenProblem):
     kinds: int
     contexts: int  # after the site patterns come this many that join the previous label,
     strings: int  # and this many that are joined over the whole chunk
-    context_keys: Ints
     fits: FloatMatrix  # by length and label: 0, or minus infinity if the type is never that long
     apart: Floats  # if like chunks cannot touch: minus infinity at `kinds`, between zeros
 
@@ -53,38 +53,75 @@ class Chunking(TokenProblem):
     recall: float = 1.0
     counts_spans: bool
 
+    # What the nodes of a beam share.
+    string_keys: Ints  # by length and string
+    shortlist: Shortlist
+    listed: int  # which position and barred label it is for
+
     def state_size(self, x: int) -> int:
         return 2
 
+    def start(self, x: int, state: Ints) -> None:
+        self.keyed = self.listed = NONE
+
     def moves(self, x: int, state: Ints, menu: Menu) -> None:
-        tokens, kinds, first, previous = self.tokens, self.kinds, state[POSITION], state[PREVIOUS]
-        first_string, words, tags = tokens.site_patterns + self.contexts, 0, 1
-        reserve(self, "context_keys", self.contexts)
+        first, previous, shortlist = state[POSITION], state[PREVIOUS], self.shortlist
+        if first != self.keyed:
+            self.read_keys(x, first)
+            self._read_strings(x, first)
+        shortest, longest = 1, min(len(self.fits) - 1, self.tokens.length(x) - first)
+        if menu.only_good and len(self.sets) == 0:
+            shortest = longest = self._gold_length(self.tokens.starts[x] + first, longest)
+        elif menu.slack < np.inf and not self.is_constrained:
+            barred = max(previous - 1, OUTSIDE) if len(self.apart) else OUTSIDE
+            if self.listed != first * self.kinds + barred:
+                self.listed = first * self.kinds + barred
+                shortlist.make(first, longest, barred, menu)
+            for length in range(1, shortlist.longest + 1):
+                if shortlist.tops[length] >= shortlist.bar:
+                    self._offer(first, length, previous, menu)
+                    menu.bias(shortlist.biases[length * shortlist.stride :])
+            return
+        for length in range(shortest, longest + 1):
+            self._offer(first, length, previous, menu)
+            self._forbid(x, first, length, previous, menu)
+
+    def _read_strings(self, x: int, first: int) -> None:
+        tokens, strings = self.tokens, self.strings
+        reserve(self, "string_keys", (_LONGEST_STRING + 1) * strings)
+        for n in range(strings):
+            key, pattern = n, tokens.site_patterns + self.contexts + n
+            for length in range(1, _LONGEST_STRING + 1):
+                key = mix(key, tokens.key(pattern, x, first + length - 1))
+                self.string_keys[length * strings + n] = key
+
+    def _gold_length(self, token: int, longest: int) -> int:
+        length = 1
+        while length < longest and (self.codes[token + length - 1] - 1) & 3 < LAST:
+            length += 1
+        return length
+
+    def _offer(self, first: int, length: int, previous: int, menu: Menu) -> None:
+        kinds = self.kinds
+        menu.offer(0, kinds, length, length)
+        menu.site(first, kinds * (ONLY if length == 1 else FIRST))
+        if length > 1:
+            menu.site(first + 1, kinds * INSIDE, length - 2)
+            menu.site(first + length - 1, kinds * LAST)
+        menu.feature(mix(LENGTH, length))
         for n in range(self.contexts):
-            self.context_keys[n] = mix(tokens.key(tokens.site_patterns + n, x, first), previous)
-        for length in range(1, min(len(self.fits), tokens.length(x) - first + 1)):
-            last = first + length - 1
-            menu.offer(0, kinds, length, length)
-            menu.site(first, kinds * (ONLY if length == 1 else FIRST))
-            if length > 1:
-                menu.site(first + 1, kinds * INSIDE, length - 2)
-                menu.site(last, kinds * LAST)
-            menu.feature(mix(LENGTH, length))
-            for n in range(self.contexts):
-                menu.feature(self.context_keys[n])
-            if self.strings > 0 and length <= _LONGEST_STRING:
-                words = mix(words, tokens.key(first_string, x, last))
-                menu.feature(words)
-            if self.strings > 1 and length <= _LONGEST_STRING:
-                tags = mix(tags, tokens.key(first_string + 1, x, last))
-                menu.feature(tags)
-            menu.bias(self.fits[length])
-            if len(self.apart) and previous > 1 + OUTSIDE:
-                menu.bias(self.apart[kinds + 1 - previous :])
-            if self.is_constrained:
-                for label in range(kinds):
-                    self.scores[label] = 0 if self.keeps_to(x, first, length, label) else -np.inf
-                menu.bias(self.scores)
+            menu.feature(mix(self.other_keys[n], previous))
+        for n in range(self.strings if length <= _LONGEST_STRING else 0):
+            menu.feature(self.string_keys[length * self.strings + n])
+
+    def _forbid(self, x: int, first: int, length: int, previous: int, menu: Menu) -> None:
+        menu.bias(self.fits[length])
+        if len(self.apart) and previous > 1 + OUTSIDE:
+            menu.bias(self.apart[self.kinds + 1 - previous :])
+        if self.is_constrained:
+            for label in range(self.kinds):
+                self.scores[label] = 0 if self.keeps_to(x, first, length, label) else -np.inf
+            menu.bias(self.scores)
 
     def apply(self, x: int, state: Ints, arg: int, label: int) -> None:
         state[POSITION] += arg
@@ -138,7 +175,7 @@ class ChunkTask(Labelling):
     """Its settings hold the longest chunk of each type, as `longest0`, `longest1`..."""
 
     name = "chunk"
-    beam = 5
+    beam = 3
     slack = 1.5
 
     @classmethod
@@ -207,6 +244,7 @@ class ChunkTask(Labelling):
         problem.strings = self.settings["strings"]
         problem.contexts = len(self.featurizer.windows.other) - problem.strings
         problem.fits, problem.apart = self._biases
+        problem.shortlist = Shortlist(problem.fits)
         if options:
             self._keep_to(problem, Choices.of(layer, corpus.labels[0], corpus, True), corpus)
             problem.recall = layer.recall(problem.codes, corpus, options.recall)

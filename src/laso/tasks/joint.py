@@ -1,7 +1,6 @@
 """Several layers of labels in one search: left to right, a move for each token and layer."""
 
 from collections.abc import Iterator
-from functools import cached_property
 from typing import Annotated, Any, Self
 
 import numpy as np
@@ -10,6 +9,7 @@ from laso.errors import DataError
 from laso.features.choice import choose_features
 from laso.features.corpus import Corpus, Label
 from laso.formats.model_file import Arrays
+from laso.lazy import cached_property
 from laso.native.primitives import mix
 from laso.native.struct import Floats, Ints, Records, record
 from laso.options import MAX_LABELS, Options
@@ -65,10 +65,11 @@ class Joint(Tagging):
         self.offer(layer.first, layer.stop, position, layer.form, previous, is_last, menu)
         for _ in range(layer.value):
             menu.site(position)
+        self.read_keys(x, position)
         for number in range(layer.links, layer.links_stop):
             link, seed = self.links[number], number
             if link.pattern != NONE:
-                seed ^= tokens.key(tokens.site_patterns + link.pattern, x, position)
+                seed ^= self.other_keys[link.pattern]
             codes = state[link.first] | state[link.second] << 16 | state[link.third] << 32
             menu.feature(mix(seed, codes), float(layer.value))
         if len(self.allowed):

@@ -4,7 +4,6 @@ import re
 import unicodedata
 from collections import Counter
 from dataclasses import dataclass
-from functools import cached_property
 from itertools import chain, pairwise
 from typing import Any, Self
 
@@ -12,6 +11,7 @@ import numpy as np
 
 from laso.features.corpus import Corpus
 from laso.features.patterns import Atom, Pattern
+from laso.lazy import cached_property
 
 VERSION = 1
 

@@ -48,8 +48,9 @@ class Tagging(TokenProblem):
         tokens, position, previous = self.tokens, state[POSITION], state[PREVIOUS]
         self.offer(0, self.labels, 0, self.form, previous, position + 1 == tokens.length(x), menu)
         menu.site(position)
-        for pattern in range(tokens.site_patterns, tokens.site_patterns + self.contexts):
-            menu.feature(mix(tokens.key(pattern, x, position), previous))
+        self.read_keys(x, position)
+        for n in range(self.contexts):
+            menu.feature(mix(self.other_keys[n], previous))
         if self.order == 2:
             self._join_listed(tokens.starts[x] + position, previous, menu)
             menu.feature(mix(mix(2, state[BEFORE]), previous))
