@@ -13,7 +13,7 @@ Client = Any
 
 RETRIES = 2  # of a task that fails; one whose worker dies is run again in any case
 
-_SECONDS_TO_CONNECT = 10
+_SECONDS_TO_CONNECT, _SECONDS_FOR_WORKERS = 10, 120
 
 
 @contextlib.contextmanager
@@ -31,6 +31,17 @@ def connected(address: str | None) -> Iterator[Client | None]:
         raise OptionError(f"--scheduler: cannot reach {address}: {error}") from None
     with client:
         yield client
+
+
+def workers_of(client: Client) -> list[str]:
+    """The address of a worker for each thread that the cluster has, once it has any."""
+    try:
+        client.wait_for_workers(1, timeout=_SECONDS_FOR_WORKERS)
+    except TimeoutError:
+        raise OptionError(f"the cluster has no workers after {_SECONDS_FOR_WORKERS} s") from None
+    threads = sorted(client.nthreads().items())
+    most = max(count for _, count in threads)
+    return [address for n in range(most) for address, count in threads if n < count]
 
 
 def submit(client: Client, function: Callable[..., Any], *args: Any, **placing: Any) -> Any:

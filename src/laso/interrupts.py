@@ -7,7 +7,7 @@ a table in the middle of an update.
 import contextlib
 import signal
 import threading
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from typing import Any
 
 _SIGNALS = (signal.SIGINT, signal.SIGTERM)
@@ -21,14 +21,15 @@ _held = _Held()
 
 
 @contextlib.contextmanager
-def holding() -> Iterator[None]:
-    """Put off a signal until `let_through`, or the end of the block. A second one does not wait."""
+def holding(is_busy: Callable[[], bool] = lambda: True) -> Iterator[None]:
+    """Put off a signal that comes at a busy moment until `let_through`, or the end of the block."""
     is_main = threading.current_thread() is threading.main_thread()
     handlers = {n: old for n in _SIGNALS if is_main and callable(old := signal.getsignal(n))}
 
     def hold(number: Any, frame: Any) -> None:
-        let_through()
         _held.call = (handlers[number], number, frame)
+        if not is_busy():
+            let_through()
 
     try:
         for number in handlers:

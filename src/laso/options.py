@@ -5,7 +5,7 @@ import numbers
 import os
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, TypeGuard
 
 from laso.errors import OptionError
 
@@ -82,6 +82,22 @@ class Options(LearningOptions):
             check_number("recall", self.recall, "from 0.01 to 100", 0.01, 100)
         if self.template is not None and (self.wordlist or self.features != "default"):
             raise OptionError("a template gives all the features: drop wordlist and features")
+
+    def of_data(self) -> "Options":
+        """Only the options that shape the examples, and none of learning."""
+        names = Options.__dataclass_fields__.keys() - LearningOptions.__dataclass_fields__.keys()
+        return Options(**{name: getattr(self, name) for name in names})
+
+    def wordlists(self) -> list[Any]:
+        return [self.wordlist] if is_path(self.wordlist) else [*(self.wordlist or ())]  # type: ignore[misc]
+
+    def paths(self) -> list[Path]:
+        """The files that the options name."""
+        return [x for x in (*self.wordlists(), self.template, self.vectors) if is_path(x)]
+
+
+def is_path(value: object) -> TypeGuard[Path]:
+    return isinstance(value, str | os.PathLike)
 
 
 def count_jobs(n_jobs: int | None) -> int:

@@ -3,6 +3,7 @@ import json
 import statistics
 
 import pytest
+from dask_cluster import cluster_client  # noqa: F401
 
 from laso.experiments import sweep
 from laso.learn.passes import Progress
@@ -23,13 +24,13 @@ def test_a_cell_is_what_train_and_eval_give(command, sample, tmp_path, task):
 def test_each_model_is_trained_once_and_tables_average_seeds(
     command, sample, tmp_path, monkeypatch
 ):
-    trained, train = [], sweep.train
+    trained, train = [], sweep.Training.on_course
 
-    def counting(kind, corpus, options, **more):
-        trained.extend([len(corpus.lengths)] * ("dev" in more))
-        return train(kind, corpus, options, **more)
+    def counting(training, course):
+        trained.extend([len(course.sample.lengths)] * bool(training.dev))
+        return train(training, course)
 
-    monkeypatch.setattr(sweep, "train", counting)
+    monkeypatch.setattr(sweep.Training, "on_course", counting)
     grid = ("--beams", "1,2", "--updates", "perceptron,pa", "--seeds", "0,1,1")
     text = command("sweep", sample / "train.txt", *grid, "--epochs", 1, "-o", tmp_path / "out")
     sentences = (sample / "train.txt").read_text().strip().count("\n\n") + 1
@@ -46,10 +47,19 @@ def test_each_model_is_trained_once_and_tables_average_seeds(
     assert all("██" in table for table in text.split("\n\n")[:2])
 
 
+def test_jobs_and_a_cluster_change_no_score(command, sample, cluster_client):  # noqa: F811
+    def scores(*options):
+        grid = ("--beams", "1,2", "--seeds", "0,1", "--epochs", 2, "--json")
+        models = json.loads(command("sweep", sample / "train.txt", *grid, *options))["models"]
+        return [(model["beam"], model["seed"], model["decoding"]) for model in models]
+
+    assert scores() == scores("-j", 2) == scores("--scheduler", cluster_client.scheduler.address)
+
+
 def test_the_stopwatch_leaves_out_scoring(monkeypatch):
     times = iter([2.0, 10.0, 13.0, 20.0])
-    monkeypatch.setattr(sweep.time, "process_time", lambda: next(times))
-    watch = sweep._Stopwatch(last=0.0)
+    monkeypatch.setattr(sweep.time, "thread_time", lambda: next(times))
+    watch = sweep._Stopwatch(0.0, None, last=0.0)
     for score in (None, 0.5, None, 0.7):
         watch(Progress(1, 2, 1.0, 0.0, score))
     assert watch.curve == [(2.0, 0.5), (5.0, 0.7)]

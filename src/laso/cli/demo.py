@@ -15,18 +15,17 @@ _SENTENCE = (
 def demo() -> None:
     """Train a chunker on a small bundled sample, score it, and chunk a sentence."""
     from laso.estimators import estimator_of
-    from laso.files.corpora import corpus_of, tables_for
+    from laso.files.corpora import tables_for
     from laso.files.prediction import evaluate
-    from laso.files.training import read_all, training_layout
-    from laso.model.training import train
+    from laso.files.training import LabelledFiles
+    from laso.model.training import Training
     from laso.options import Options
     from laso.tasks import task_named
 
-    kind, tables = task_named("chunk"), read_all([_SAMPLE / "train.txt"])
-    layout = training_layout(kind, tables)
-    corpus = corpus_of(tables, layout, ())
+    files = LabelledFiles(task_named("chunk"))
+    layout, corpus = files.whole([_SAMPLE / "train.txt"])
     with showing_passes() as report:
-        model = train(kind, corpus, Options(), layout=layout, report=report)
+        model = Training(Options(), report=report).on_corpus(files.kind, corpus, layout)
     print(f"Trained on {len(corpus.lengths)} model-labelled sentences. On new ones:\n")
     print_score(evaluate(model, tables_for(model, _SAMPLE / "test.txt", "utf-8")))
 

@@ -2,7 +2,7 @@
 
 from typing import Annotated
 
-from typer import Argument, Option
+from laso.cli.declare import Argument, Option
 
 ModelFile = Annotated[str, Argument(metavar="MODEL", help="A model that `laso train` wrote.")]
 InputFile = Annotated[str, Argument(metavar="[FILE]", help="The input; - is standard input.")]

@@ -2,7 +2,9 @@
 
 import contextlib
 import sys
+import time
 from collections.abc import Callable, Iterator
+from datetime import timedelta
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
@@ -14,23 +16,22 @@ def showing_passes() -> Iterator["Callable[[Progress], None] | None"]:
     if not sys.stderr.isatty():
         yield None
         return
-    from rich import progress as bars
-    from rich.console import Console
-
-    columns = (bars.TextColumn("{task.description}"), bars.BarColumn(), "at most")
-    display = bars.Progress(
-        *columns, bars.TimeRemainingColumn(), "left", console=Console(stderr=True), transient=True
-    )
-    bar = display.add_task("", total=None)
+    start = time.monotonic()
 
     def report(now: "Progress") -> None:
-        display.start()
         text = f"pass {now.number:2}  loss {now.loss:.3f}"
-        display.update(bar, description=text, completed=now.number - 1 + now.done, total=now.most)
         if now.score is not None:
-            display.console.print(f"{text}  dev score {100 * now.score:.2f}", highlight=False)
+            _show(f"{text}  dev score {100 * now.score:.2f}\n")
+        elif done := now.number - 1 + now.done:
+            left = timedelta(seconds=round((time.monotonic() - start) * (now.most / done - 1)))
+            _show(f"{text}  {now.done:4.0%}  at most {left} left")
 
     try:
         yield report
     finally:
-        display.stop()
+        _show("")
+
+
+def _show(text: str) -> None:
+    """In place of the last line."""
+    print(f"\r\x1b[K{text}", end="", file=sys.stderr, flush=True)

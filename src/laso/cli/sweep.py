@@ -1,16 +1,16 @@
 """`laso sweep`"""
 
+import contextlib
 import json
 import logging
 from typing import Annotated, Any
 
-from typer import Argument, Option
-
 from laso.atomic import write_atomically
 from laso.cli import options
+from laso.cli.declare import Argument, Option
 from laso.cli.output import check_output, note
 from laso.errors import OptionError
-from laso.options import FEATURES, MAX_BEAM, SEARCHES, Options, check_count
+from laso.options import FEATURES, MAX_BEAM, SEARCHES, Options, check_count, count_jobs
 from laso.tasks import TASKS
 
 
@@ -48,6 +48,8 @@ def sweep(
     word_column: options.WordColumn = None,
     label_columns: options.LabelColumns = None,
     label_names: options.LabelNames = "",
+    jobs: options.Jobs = 1,
+    scheduler: options.Scheduler = None,
     as_json: options.Json = False,
     output: Annotated[
         str | None, Option("--output", "-o", metavar="FILE", help="Also write the JSON here.")
@@ -55,16 +57,16 @@ def sweep(
     encoding: options.Encoding = "utf-8",
 ) -> None:
     """Train with each beam, and score each model with each beam."""
+    from laso.cluster import connected
     from laso.experiments.sweep import Experiment, grid, split, tables
-    from laso.files.corpora import corpus_of
-    from laso.files.training import read_all, training_layout
-    from laso.tasks import task_named
+    from laso.files.training import LabelledFiles
+    from laso.tasks import task_for
 
     if search == "exact":
         others = " or ".join(name for name in SEARCHES if name != search)
         raise OptionError(f"exact search has no beam to vary: use {others}")
     columns = label_columns or ()
-    kind = task_named(task or ("joint" if len(columns) > 1 else "tag"))
+    kind = task_for(task, columns)
     base = Options(**kind.defaults)
     base.search, base.epochs, base.features = search, epochs, features
     base.wordlist, base.template, base.vectors = wordlist or (), template, vectors
@@ -73,26 +75,27 @@ def sweep(
     widths = _numbers("decoding-beams", decoding_beams or beams)
     for width in widths:
         check_count("a decoding beam", width, 1, MAX_BEAM)
+    jobs = count_jobs(jobs)
     if output:
-        check_output(output, [*files, dev, template, vectors, *(wordlist or ())])
+        check_output(output, [*files, dev, *map(str, base.paths())])
 
-    read, names = read_all(files, encoding, kind), options.split_names(label_names)
-    layout = training_layout(kind, read, word_column, columns, names, template)
-    note(f"laso: task {kind.name}, {layout.describe()}")
-    corpus = corpus_of(read, layout, ())
-    if dev:
-        held = corpus_of(read_all([dev], encoding, kind), layout, ())
-    else:
-        corpus, held = split(corpus)
-        note(f"laso: scoring on the last {len(held.lengths):,} sentences")
-
-    logging.getLogger("laso").setLevel(logging.WARNING)  # each model would describe itself
-    experiment, trials = Experiment(kind, layout, corpus, held), []
-    experiment.warm_up(settings[0])
-    for number, setting in enumerate(settings, 1):
-        what = f"{setting.update}, {setting.strategy}, beam {setting.beam}"
-        note(f"laso: model {number} of {len(settings)}: {what}, seed {setting.random_state}")
-        trials.append(experiment.trial(setting, widths))
+    names = options.split_names(label_names)
+    reader = LabelledFiles(kind, word_column, columns, names, template, encoding)
+    with connected(scheduler) as client:
+        layout, corpus = reader.whole(files)
+        if dev:
+            held = reader.dev(dev, layout)
+        else:
+            corpus, held = split(corpus)
+            note(f"laso: scoring on the last {len(held.lengths):,} sentences")
+        logging.getLogger("laso").setLevel(logging.WARNING)  # each model would describe itself
+        experiment, trials = Experiment(kind, layout, corpus, held, base), []
+        with contextlib.closing(experiment.trials(settings, widths, jobs, client)) as results:
+            for number, setting in enumerate(settings, 1):
+                what = f"{setting.update}, {setting.strategy}, beam {setting.beam}"
+                place = f"{kind.name} model {number} of {len(settings)}"
+                note(f"laso: {place}: {what}, seed {setting.random_state}")
+                trials.append(next(results))
     text = json.dumps({"task": kind.name, "models": [t.to_json() for t in trials]}, indent=2)
     if output:
         write_atomically(output, text.encode())

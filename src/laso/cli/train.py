@@ -1,26 +1,32 @@
 """`laso train`"""
 
-from typing import Annotated, Any
-
-from typer import Argument, Option
+import functools
+import itertools
+import os
+from typing import TYPE_CHECKING, Annotated, Any
 
 from laso.atomic import write_atomically
 from laso.cli import options
+from laso.cli.declare import Argument, Option
 from laso.cli.output import check_output, note
 from laso.cli.progress import showing_passes
 from laso.errors import OptionError
+from laso.interrupts import holding
 from laso.options import FEATURES, LOSSES, SEARCHES, STRATEGIES, UPDATES, Options
 from laso.tasks import TASKS
+
+if TYPE_CHECKING:
+    from laso.model.model import Model
 
 _FIXED = ("task", "features", "wordlist", "template", "vectors", "word_column")
 
 
-def _option(name: str, metavar: Any, text: str, flag: str = "") -> Any:
+def _option(name: str, metavar: Any, text: str, *flags: str) -> Any:
     """An option whose default is that of `Options`. None stands for it, so `--resume` can tell."""
-    default = getattr(Options, name, None)
+    default = getattr(Options, "random_state" if name == "seed" else name, None)
     shown = f"  [default: {default}]" if default not in (None, ()) else ""
     metavar = metavar if isinstance(metavar, str) else "|".join(metavar)
-    return Option(flag or f"--{name}", metavar=metavar, help=text + shown, show_default=False)
+    return Option(f"--{name}", *flags, metavar=metavar, help=text + shown, show_default=False)
 
 
 def train(
@@ -42,7 +48,7 @@ def train(
     ] = None,
     epochs: Annotated[int | None, _option("epochs", "N", "Make exactly N passes.")] = None,
     random_state: Annotated[
-        int | None, _option("random_state", "N", "Seeds the order and the slice.", "--seed")
+        int | None, _option("seed", "N", "Seeds the order and the slice.")
     ] = None,
     alpha: Annotated[float | None, _option("alpha", "A", "ALMA's share of the margin.")] = None,
     rate: Annotated[float | None, _option("rate", "C", "The update's step.")] = None,
@@ -62,6 +68,16 @@ def train(
     word_column: options.WordColumn = None,
     label_columns: options.LabelColumns = None,
     label_names: options.LabelNames = "",
+    max_features: Annotated[
+        int | None, _option("max-features", "N", "Forget the weakest features beyond N.")
+    ] = None,
+    n_jobs: Annotated[
+        int | None, _option("jobs", "N", "Cores to use, -1 for all; on a cluster, shards.", "-j")
+    ] = None,
+    scheduler: options.Scheduler = None,
+    cache: Annotated[
+        str | None, _option("cache", "FOLDER", "Keep the packed corpus here, for later runs.")
+    ] = None,
     encoding: options.Encoding = "utf-8",
 ) -> None:
     """Train a model."""
@@ -70,33 +86,48 @@ def train(
     Options(**chosen).check()
     check_output(output, [*files, dev, template, vectors, *(wordlist or ())])
 
-    from laso.files.corpora import corpus_of, tables_for
-    from laso.files.training import read_all, training_layout
-    from laso.model import storage, training
-    from laso.tasks import task_named
+    from laso.cluster import connected
+    from laso.files.cache import course_of
+    from laso.files.training import LabelledFiles
+    from laso.model import storage
+    from laso.model.training import Training
+    from laso.tasks import task_for
 
     old, columns = storage.load(resume) if resume else None, label_columns or ()
-    if old:
-        for name in _FIXED:
-            if name in given and given[name] != old.task.name:
-                raise OptionError(f"--{name.replace('_', '-')} is fixed by the model to resume")
-        chosen = old.options | {"epochs": None} | chosen
-        kind, layout = type(old.task), old.layout
-        tables = [table for file in files for table in tables_for(old, file, encoding)]
-    else:
-        kind = task_named(task or ("joint" if len(columns) > 1 else "tag"))
-        tables, names = read_all(files, encoding, kind), options.split_names(label_names)
-        layout = training_layout(kind, tables, word_column, columns, names, template)
-        chosen = kind.defaults | chosen
-        note(f"laso: {layout.describe()}")
-    corpus = corpus_of(tables, layout, columns if old else ())
-    del tables
-    held = corpus_of(read_all([dev], encoding, kind), layout, ()) if dev else None
-    with showing_passes() as report:
-        model = training.train(
-            kind, corpus, Options(**chosen), dev=held, layout=layout, old=old, report=report
-        )
-    write_atomically(output, storage.to_bytes(model))
+    for name in _FIXED:
+        if old and name in given and given[name] != old.task.name:
+            raise OptionError(f"--{name.replace('_', '-')} is fixed by the model to resume")
+    kind = type(old.task) if old else task_for(task, columns)
+    settings = Options(**(old.options | {"epochs": None} if old else kind.defaults) | chosen)
+    names = options.split_names(label_names)
+    reader = LabelledFiles(kind, word_column, columns, names, template, encoding, old)
+    with (
+        connected(scheduler) as client,
+        course_of(reader, files, settings, cache) as course,
+        showing_passes() as report,
+    ):
+        held = reader.dev(dev, course.layout) if dev else None
+        keep = functools.partial(_keep, output)
+        model = Training(settings, held, old, report, keep, client).on_course(course)
+    with holding():
+        _save(output, model)
     score = model.history["score"]
     scored = "" if score is None else f", {'dev' if dev else 'held-out'} score {100 * score:.2f}"
     note(f"laso: wrote {output} after {model.history['passes']} passes{scored}")
+
+
+def _save(output: str, model: "Model") -> None:
+    from laso.model.storage import to_bytes
+
+    write_atomically(output, to_bytes(model))
+
+
+def _keep(output: str, model: "Model") -> None:
+    """Under a new name: a half-trained model must neither replace a file nor pass for finished."""
+    is_stream = os.path.exists(output) and not os.path.isfile(output)
+    stem, suffix = os.path.splitext("model.laso" if is_stream else output)
+    paths = (f"{stem}.stopped{n or ''}{suffix}" for n in itertools.count())
+    path = next(path for path in paths if not os.path.lexists(path))
+    with holding():
+        _save(path, model)
+        note(f"laso: stopped in pass {model.history['passes']}; the best model so far is in {path}")

@@ -18,10 +18,12 @@ from laso.custom.problem import Problem
 from laso.custom.rules import OwnUpdate, reorder
 from laso.errors import DataError, ModelError, NotFittedError, OptionError, SearchError
 from laso.formats import model_file
-from laso.learn.loop import Learning
+from laso.lazy import cached_property
+from laso.learn.blocks import Block, Blocks
 from laso.learn.passes import HeldOut, Passes, Progress
 from laso.learn.recipe import Recipe
 from laso.learn.stored import rows_from_arrays, rows_to_arrays
+from laso.learn.threads import local_team
 from laso.options import (
     MAX_BEAM,
     MAX_NBEST,
@@ -31,6 +33,7 @@ from laso.options import (
     check_choice,
     check_count,
     check_number,
+    count_jobs,
 )
 from laso.params import Params
 from laso.search.decoder import Decoder
@@ -67,7 +70,7 @@ class Learned:
     rows: Rows
     moves: list[str]  # the names of a plain problem's moves, by number
 
-    @functools.cached_property
+    @cached_property
     def weights(self) -> Weights:
         return Weights(*self.shape, self.rows)
 
@@ -103,27 +106,35 @@ class Learner(LearningOptions, Params):
         recipe, enqueue = self._recipe(), self._enqueue()
         X, y = listed(X, y)
         batch = prepared(self.problem, X, y)
-        shape = batch.labels, batch.dimensions
-        is_own = callable(self.update)
-        weights = Weights(*shape)
+        weights, is_own = Weights(batch.labels, batch.dimensions), callable(self.update)
         update = OwnUpdate(weights, self.update) if is_own else recipe.new_update(weights)
-        learning = Learning(
-            batch, update, enqueue, recipe.strategy, dropout=recipe.dropout, budget=self.budget
-        )
+        new_learning = functools.partial(recipe.new_learning, enqueue=enqueue, budget=self.budget)
+        learning = new_learning(batch, update)
         held_out = None if X_dev is None or y_dev is None else self._held_out(batch, X_dev, y_dev)
         sizes = np.array([max(len(x), 1) if isinstance(x, Sized) else 1 for x in X])
+        team = local_team(learning, Blocks(Block(batch, sizes)), self, new_learning)
         random = np.random.default_rng(self.random_state)
-        passes = Passes(learning, batch, sizes, enqueue, random, self.epochs, report=progress)
-        with locating(learning.space):
-            rows, _ = passes.run(held_out)
-        if learning.unreachable == len(X):
+        passes = Passes(team, enqueue, random, self.epochs, report=progress)
+        try:
+            with locating(learning.space):
+                rows, _ = passes.run(held_out)
+        except KeyboardInterrupt:
+            if best := passes.so_far():
+                self._keep(batch, passes, best)
+            raise
+        if passes.work.unreachable == len(X):
             raise SearchError("no example has a y-good path to a goal; laso.check says why")
-        if learning.unreachable:
-            log.warning("%d examples have an answer that no search reaches", learning.unreachable)
-        moves = [*batch.planner.numbers] if isinstance(batch, Adapter) else []
-        self.learned_ = Learned(type(self.problem).__name__, shape, rows, moves)
-        self.passes_, self.updates_, self.mistakes_ = passes.count, update.k - 1, learning.mistakes
+        if count := passes.work.unreachable:
+            log.warning("%d examples have an answer that no search reaches", count)
+        self._keep(batch, passes, rows)
         return self
+
+    def _keep(self, batch: CompiledProblem, passes: Passes, rows: Rows) -> None:
+        moves = [*batch.planner.numbers] if isinstance(batch, Adapter) else []
+        shape = batch.labels, batch.dimensions
+        self.learned_ = Learned(type(self.problem).__name__, shape, rows, moves)
+        self.passes_, self.mistakes_ = passes.count, passes.work.mistakes
+        self.updates_ = passes.team.learning.update.k - 1
 
     def _held_out(self, batch: CompiledProblem, X: Iterable[Any], y: Iterable[Any]) -> HeldOut:
         X, y = listed(X, y)
@@ -196,7 +207,7 @@ class Learner(LearningOptions, Params):
     def save(self, path: Path) -> None:
         """Write the weights and the options. The file holds no code."""
         learned, options = self._learned, self.get_params()
-        del options["problem"]
+        del options["problem"], options["n_jobs"]
         if self.search == "beam":
             options["beam"] = self.beam or BEAM
         options = {k: _OWN if callable(v) else np.asarray(v).item() for k, v in options.items()}
@@ -255,6 +266,9 @@ class Learner(LearningOptions, Params):
         check_count("budget", self.budget or 0, 1, 10**12)
         if self.slack is not None:
             check_number("slack", self.slack, "above 0", 1e-9, 1e9)
+        has_own_rule = callable(self.search) or callable(self.update)
+        if (has_own_rule or isinstance(self.problem, Problem)) and count_jobs(self.n_jobs) > 1:
+            raise OptionError("n_jobs needs a CompiledProblem, and a built-in search and update")
         if self.dropout and isinstance(self.problem, Problem):
             raise OptionError("dropout hides features of sites, which only a CompiledProblem has")
 

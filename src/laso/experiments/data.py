@@ -6,11 +6,11 @@ import zipfile
 from pathlib import Path
 from typing import NamedTuple
 
-import platformdirs
 import pooch
 
 from laso.atomic import write_atomically
 from laso.errors import DataError
+from laso.native import cache
 
 log = logging.getLogger("laso")
 
@@ -59,7 +59,7 @@ def _entries(name: str) -> list[str]:
 
 
 def cache_folder() -> Path:
-    return Path(os.environ.get("LASO_CACHE") or platformdirs.user_cache_dir("laso"), "data")
+    return cache.root() / "data"
 
 
 def locate(name: str) -> Path:

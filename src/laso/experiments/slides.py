@@ -8,8 +8,7 @@ from typing import Any, NamedTuple
 
 from laso.experiments.data import Data
 from laso.experiments.sweep import Experiment, Trial, part
-from laso.files.corpora import corpus_of
-from laso.files.training import read_all, training_layout
+from laso.files.training import LabelledFiles
 from laso.options import Options
 from laso.tasks import task_named
 
@@ -45,18 +44,18 @@ FULL, QUICK = Scale(None, None, 4), Scale(600, 300, 3)
 def run(data: Data, scale: Scale, announce: Callable[[str], None]) -> Figures:
     """Every figure of the report, as JSON. Scores are in points, and times in CPU seconds."""
     base = Options(strategy="laso", features="slides", wordlist=data.lists, epochs=scale.passes)
-    chunk, joint = (_experiment(task, data, scale) for task in ("chunk", "joint"))
-    few = dataclasses.replace(joint, corpus=part(joint.corpus, slice(FEW_SENTENCES)))
+    chunk, joint = (_experiment(task, data, scale, base) for task in ("chunk", "joint"))
+    fewer = scale._replace(train=min(scale.train or FEW_SENTENCES, FEW_SENTENCES))
+    few = _experiment("joint", data, fewer, base)
 
     def trials(experiment: Experiment, has_table: bool, has_chart: bool) -> list[Trial]:
         settings: list[tuple[str, int | None]] = [*product(UPDATES, CHART_BEAMS)]
         settings += product(UPDATES, [None] * has_chart)
         settings += [("alma", b) for b in TABLE_BEAMS if has_table and b not in CHART_BEAMS]
-        experiment.warm_up(base)
         done = []
         for update, beam in sorted(settings, key=lambda s: (UPDATES.index(s[0]), s[1] or 1e9)):
             announce(
-                f"{experiment.kind.name} on {len(experiment.corpus.lengths):,} sentences: "
+                f"{experiment.course.task.name} on {experiment.sentences:,} sentences: "
                 f"{update}, {search_name(beam)}"
             )
             search = "beam" if beam else "exact"
@@ -70,9 +69,9 @@ def run(data: Data, scale: Scale, announce: Callable[[str], None]) -> Figures:
     chunkers, taggers = trials(chunk, True, True), trials(joint, True, False)
     return {
         "version": version("laso"),
-        "train_sentences": len(chunk.corpus.lengths),
+        "train_sentences": chunk.sentences,
         "test_sentences": len(chunk.dev.lengths),
-        "few_sentences": len(few.corpus.lengths),
+        "few_sentences": few.sentences,
         "passes": scale.passes,
         "is_whole": scale.train is None,
         "chunking": [
@@ -94,12 +93,11 @@ def search_name(beam: int | None) -> str:
     return f"beam {beam}" if beam else "exact"
 
 
-def _experiment(task: str, data: Data, scale: Scale) -> Experiment:
-    kind, tables = task_named(task), read_all([data.train])
-    layout = training_layout(kind, tables)
-    train = corpus_of(tables, layout, ())
-    test = corpus_of(read_all([data.test]), layout, ())
-    return Experiment(kind, layout, part(train, slice(scale.train)), part(test, slice(scale.test)))
+def _experiment(task: str, data: Data, scale: Scale, options: Options) -> Experiment:
+    files = LabelledFiles(task_named(task))
+    layout, train = files.whole([data.train])
+    test = part(files.dev(data.test, layout), slice(scale.test))
+    return Experiment(files.kind, layout, part(train, slice(scale.train)), test, options)
 
 
 def _points(score: Any) -> dict[str, float]:

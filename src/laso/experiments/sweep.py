@@ -1,19 +1,27 @@
 """Models trained with several settings, and each scored with several beams."""
 
 import contextlib
+import copy
 import dataclasses
+import threading
 import time
-from collections.abc import Iterator, Sequence
+from collections.abc import Generator, Iterator, Sequence
+from concurrent.futures import CancelledError, ThreadPoolExecutor
 from dataclasses import dataclass, field
 from itertools import groupby, product
 from statistics import mean, stdev
 from typing import Any, NamedTuple
 
+import numpy as np
+
+from laso.cluster import Client, submit
 from laso.errors import DataError
 from laso.features.corpus import Corpus
+from laso.features.parts import take
 from laso.formats.layout import Layout
 from laso.learn.passes import Progress
-from laso.model.training import train
+from laso.model.course import Course, prepare
+from laso.model.training import Training
 from laso.options import Options
 from laso.tasks.task import Task
 
@@ -55,12 +63,15 @@ class Trial:
 class _Stopwatch:
     """Times training, and stands still while a pass is being scored."""
 
+    seconds: float
+    stop: threading.Event | None
     curve: list[Point] = field(default_factory=list)
-    seconds: float = 0.0
-    last: float = field(default_factory=time.process_time)
+    last: float = field(default_factory=time.thread_time)
 
     def __call__(self, progress: Progress) -> None:
-        now = time.process_time()
+        if self.stop and self.stop.is_set():
+            raise CancelledError
+        now = time.thread_time()
         if progress.score is None:
             self.seconds += now - self.last
         else:
@@ -68,32 +79,62 @@ class _Stopwatch:
         self.last = now
 
 
-@dataclass
 class Experiment:
     """A task, with data to learn from and data to score. Only if `epochs` is unset does the second
     have a say in training: it then stops the passes."""
 
-    kind: type[Task]
-    layout: Layout
-    corpus: Corpus
-    dev: Corpus
-
-    def warm_up(self, options: Options) -> None:
-        """Compile and load the code of training, which is no part of any model's time."""
-        sample = part(self.corpus, slice(_SAMPLE))
+    def __init__(
+        self, kind: type[Task], layout: Layout, corpus: Corpus, dev: Corpus, options: Options
+    ) -> None:
+        """`options` give the features, which are made once for all trials."""
+        self.sentences, self.dev, self._pilot = len(corpus.lengths), dev, None
         with contextlib.suppress(DataError):  # so few sentences may not suit the task
-            train(self.kind, sample, dataclasses.replace(options, epochs=1), layout=self.layout)
+            self._pilot = prepare(kind, part(corpus, slice(_SAMPLE)), options, layout=layout)
+        start = time.thread_time()
+        self.course = prepare(kind, corpus, options, layout=layout)
+        self._seconds = time.thread_time() - start
 
-    def trial(self, options: Options, beams: Sequence[int | None], has_curve: bool = True) -> Trial:
+    def trial(
+        self,
+        options: Options,
+        beams: Sequence[int | None],
+        has_curve: bool = True,
+        stop: threading.Event | None = None,
+    ) -> Trial:
         """Without `has_curve`, passes are scored on one sentence, so only their times count."""
-        dev, watch, scores = self.dev, _Stopwatch(), {}
-        each = dev if has_curve else part(dev, slice(1))
-        model = train(self.kind, self.corpus, options, dev=each, layout=self.layout, report=watch)
+        if self._pilot:  # compiling and loading code is no part of any model's time
+            Training(dataclasses.replace(options, epochs=1)).on_course(_own(self._pilot))
+        dev, course, scores = self.dev, _own(self.course), {}
+        each, watch = dev if has_curve else part(dev, slice(1)), _Stopwatch(self._seconds, stop)
+        model = Training(options, each, report=watch).on_course(course)
         for beam in beams:
-            scorer = model.task.scorer(self.layout.layer_names)
+            scorer = model.task.scorer(course.layout.layer_names)
             scorer.add(dev.labels, model.predict(dev, beam), dev.lengths)
             scores[beam] = scorer.score()
         return Trial(options, watch.curve, scores)
+
+    def trials(
+        self, settings: Sequence[Options], beams: Sequence[int], jobs: int, client: Client | None
+    ) -> Generator[Trial, None, None]:
+        """In order, several at a time: on threads, or on a cluster."""
+        if client:
+            shared = submit(client, copy.copy, self)
+            tasks = [submit(client, Experiment.trial, shared, x, beams) for x in settings]
+            yield from (task.result() for task in tasks)
+        elif jobs == 1:
+            yield from (self.trial(options, beams) for options in settings)
+        else:
+            stop = threading.Event()
+            with ThreadPoolExecutor(jobs) as pool:
+                try:
+                    yield from pool.map(lambda x: self.trial(x, beams, stop=stop), settings)
+                finally:
+                    stop.set()
+
+
+def _own(course: Course) -> Course:
+    """A problem has working memory, which two searches must not share."""
+    return dataclasses.replace(course, blocks=copy.deepcopy(course.blocks))
 
 
 def grid(
@@ -114,17 +155,7 @@ def grid(
 
 
 def part(corpus: Corpus, sentences: slice) -> Corpus:
-    """A run of sentences from a corpus of text."""
-    lengths = corpus.lengths[sentences]
-    start = int(corpus.lengths[: sentences.start or 0].sum())
-    tokens = slice(start, start + int(lengths.sum()))
-    return dataclasses.replace(
-        corpus,
-        lengths=lengths,
-        columns=[column[tokens] for column in corpus.columns],
-        labels=[layer[tokens] for layer in corpus.labels],
-        place=lambda token: corpus.where(start + token),
-    )
+    return take(corpus, np.arange(len(corpus.lengths))[sentences])
 
 
 def split(corpus: Corpus) -> tuple[Corpus, Corpus]:

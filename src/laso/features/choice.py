@@ -41,7 +41,8 @@ def choose_features(
     else:
         with naming_the_cell(corpus):
             words, ids = spelling.distinct(corpus.columns[0])
-        tables = {f"list{n}": lexicons.word_list(x) for n, x in enumerate(_lists(options))}
+        lists = map(_entries, options.wordlists())
+        tables = {f"list{n}": lexicons.word_list(entries) for n, entries in enumerate(lists)}
         if options.features == "slides":
             site, contexts = sets.slides(columns, len(tables)), sets.transitions()
             tables["stem"], name = lexicons.stems(words), "the slides' features"
@@ -100,14 +101,11 @@ def _from_template(path: Path, corpus: Corpus) -> tuple[list[Pattern], list[Patt
     )
 
 
-def _lists(options: Options) -> list[list[str]]:
-    given = options.wordlist or []
-    return [*map(_entries, [given] if isinstance(given, str | os.PathLike) else given)]
-
-
 def _entries(source: Path | Iterable[str]) -> list[str]:
     if isinstance(source, str | os.PathLike):
-        return "".join(read_blocks(source)).split("\n")
+        if not (text := "".join(read_blocks(source))).strip():
+            raise DataError(f"{os.fspath(source)}: no entries")
+        return text.split("\n")
     entries = [*source] if isinstance(source, Iterable) else [source]
     if not all(isinstance(entry, str) for entry in entries):
         raise OptionError("each word list must be a path, or a list of strings")

@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from laso.extras import require
 from laso.features.spelling import LOWER, distinct, hashes
 from laso.native.primitives import mix
 
@@ -50,9 +51,10 @@ def word_list(entries: Iterable[str]) -> Lexicon:
 
 def stems(words: Sequence[str]) -> Lexicon:
     """The English Snowball stem of each word, and of each stem."""
-    import Stemmer
+    require("stem", "the feature set slides")
+    import snowballstemmer
 
-    found = Stemmer.Stemmer("english", 0).stemWords([word.lower() for word in words])
+    found = snowballstemmer.stemmer("english").stemWords([word.lower() for word in words])
     return Lexicon.of(hashes([*words, *found], LOWER), hashes(found * 2))
 
 

@@ -3,13 +3,14 @@
 import bisect
 import functools
 from collections.abc import Callable, Sequence
-from itertools import accumulate, chain
+from itertools import accumulate
 from typing import Any
 
 import numpy as np
 
 from laso.features.corpus import Corpus, ranges
 from laso.features.listed import ListedFeatures
+from laso.formats.cells import concatenate
 from laso.native.struct import Ints
 
 Place = Callable[[int], str]
@@ -35,8 +36,10 @@ def take(corpus: Corpus, sentences: Ints) -> Corpus:
 
 def join(corpora: Sequence[Corpus]) -> Corpus:
     """Labelled corpora of text, end to end."""
+    if len(corpora) == 1:
+        return corpora[0]
     parts: dict[str, Any] = {
-        name: [[*chain(*same)] for same in zip(*(getattr(c, name) for c in corpora), strict=True)]
+        name: [*map(concatenate, zip(*(getattr(c, name) for c in corpora), strict=True))]
         for name in ("columns", "labels")
     }
     starts = [0, *accumulate(corpus.size for corpus in corpora)]

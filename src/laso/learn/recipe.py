@@ -4,9 +4,11 @@ import math
 from dataclasses import asdict, dataclass
 from typing import Any
 
+from laso.learn.loop import Learning
 from laso.learn.update import Update
 from laso.options import MAX_BEAM, UPDATES, LearningOptions, check_count
-from laso.search.queue import enqueue_function
+from laso.search.problem import CompiledProblem
+from laso.search.queue import UNBOUNDED, enqueue_function
 from laso.search.weights import Weights
 
 _RATES = {"perceptron": 1.0, "alma": math.sqrt(2), "pa": 0.04, "arow": 0.02, "logistic": 0.1}
@@ -91,4 +93,18 @@ class Recipe:
             b=1 / self.alpha,
             k=generation,
             recency=self.recency,
+        )
+
+    def new_learning(
+        self,
+        problem: CompiledProblem,
+        update: Update | None = None,
+        enqueue: dict[str, Any] | None = None,
+        budget: int = UNBOUNDED,
+    ) -> Learning:
+        """By default it starts from zero weights."""
+        update = update or self.new_update(Weights(problem.labels, problem.dimensions))
+        enqueue = enqueue or self.enqueue()
+        return Learning(
+            problem, update, enqueue, self.strategy, dropout=self.dropout, budget=budget
         )

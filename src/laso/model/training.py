@@ -3,16 +3,20 @@
 import dataclasses
 import logging
 from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
-from laso.errors import DataError
+from laso.cluster import Client
 from laso.features.corpus import Corpus
 from laso.formats.layout import Layout
-from laso.learn.loop import Learning
 from laso.learn.passes import HeldOut, Passes, Progress, choose_slice
 from laso.learn.recipe import Recipe
+from laso.learn.team import Team
+from laso.learn.threads import local_team
 from laso.model.calibration import Calibration, calibrate
+from laso.model.course import Course, check_corpus, prepare
 from laso.model.explanation import feature_names
 from laso.model.model import Model
 from laso.options import Options
@@ -26,78 +30,104 @@ _PILOT, _MOST_ARCS = 10, 1_000_000
 _UNSAVED = ("wordlist", "template", "vectors", "n_jobs")
 
 
-def train(
-    kind: type[Task],
-    corpus: Corpus,
-    options: Options,
-    *,
-    dev: Corpus | None = None,
-    layout: Layout | None = None,
-    old: Model | None = None,
-    report: Callable[[Progress], None] | None = None,
-) -> Model:
-    """A new model or, from an `old` one, which stays as it is, one that has learned more."""
-    options.check()
-    _check(kind, corpus, "training")
-    if dev:
-        _check(kind, dev, "dev")
-    task, weights = _resumed(old, corpus) if old else _fresh(kind, corpus, options)
-    log.info("task %s: %s", task.name, task.describe())
-    recipe = usual = Recipe.of(options, task.beam, task.slack, task.dropout)
-    if task.arow_rate and options.update == "arow" and options.rate is None:
-        recipe = dataclasses.replace(usual, rate=task.arow_rate)
-    random = np.random.default_rng(options.random_state)
-    update = recipe.new_update(weights, 1 + (old.history["updates"] if old else 0))
-    layout = layout or (old.layout if old else task.layout(corpus))
-    corpus = task.examples(corpus)
-    problem, sizes = task.problem(corpus, options), task.sizes(corpus)
-    learning = Learning(problem, update, recipe.enqueue(), recipe.strategy, dropout=recipe.dropout)
+@dataclass
+class Training:
+    """Makes a new model or, from an `old` one, which stays as it is, one that has learned more.
 
-    held = dev or corpus
-    sentences = np.arange(len(dev.lengths)) if dev else choose_slice(sizes, random, task.sample)
-    held_out = None
-    if len(sentences):
-        held_problem = task.problem(dev) if dev else problem
-        held_out = HeldOut(held_problem, sentences, task.judge(held, sentences))
-    passes = Passes(learning, problem, sizes, recipe.enqueue(), random, options.epochs)
-    passes.least, passes.report, passes.patience = usual.least, report, task.patience
-    rows, unspoilt = passes.run(held_out)
-    if learning.unreachable:
-        log.warning("%d examples have a gold output that no search can reach", learning.unreachable)
+    If a signal ends it, `keep` is given the best model so far, without calibration.
+    """
 
-    history = {"passes": passes.count, "updates": update.k - 1, "score": passes.score}
-    del passes, learning, update, weights  # they are most of the memory
+    options: Options
+    dev: Corpus | None = None
+    old: Model | None = None
+    report: Callable[[Progress], None] | None = None
+    keep: Callable[[Model], None] | None = None
+    client: Client | None = None
 
-    chosen = {f.name: getattr(options, f.name) for f in dataclasses.fields(Options)}
-    chosen = {k: np.asarray(v).item() for k, v in chosen.items() if k not in _UNSAVED}
-    guess = old.calibration if old else Calibration(_likely_temperature(recipe, rows))
-    model = Model(task, recipe, rows, guess, layout, chosen, history, {})
-    if held_out and unspoilt and isinstance(task, Labelling):
-        model.calibration = _calibrate(dataclasses.replace(model, rows=unspoilt), held_out, held)
-    model.names = feature_names(model, problem, corpus, old.names if old else {})
-    return model
+    def on_corpus(self, kind: type[Task], corpus: Corpus, layout: Layout | None = None) -> Model:
+        return self.on_course(prepare(kind, corpus, self.options, layout=layout, old=self.old))
+
+    def on_course(self, course: Course) -> Model:
+        task = course.task
+        self.options.check()
+        log.info("task %s: %s", task.name, task.describe())
+        random = np.random.default_rng(self.options.random_state)
+        held_out = self._held_out(course, random)
+        model, unspoilt = self._learn(course, held_out, random)
+        try:
+            if held_out and unspoilt and isinstance(task, Labelling):
+                before = dataclasses.replace(model, rows=unspoilt)
+                model.calibration = _calibrate(before, held_out, self.dev or course.sample)
+            return self._named(model, course)
+        except KeyboardInterrupt:
+            if self.keep:
+                self.keep(self._named(model, course))
+            raise
+
+    def _learn(
+        self, course: Course, held_out: HeldOut | None, random: np.random.Generator
+    ) -> tuple[Model, Rows | None]:
+        task, options = course.task, self.options
+        recipe = usual = Recipe.of(options, task.beam, task.slack, task.dropout)
+        if task.arow_rate and options.update == "arow" and options.rate is None:
+            recipe = dataclasses.replace(usual, rate=task.arow_rate)
+        passes = Passes(self._team(course, recipe), recipe.enqueue(), random, options.epochs)
+        passes.least, passes.report, passes.patience = usual.least, self.report, task.patience
+        try:
+            rows, unspoilt = passes.run(held_out)
+        except KeyboardInterrupt:
+            if self.keep and (best := passes.so_far()):
+                self.keep(self._named(self._model(course, recipe, passes, best), course))
+            raise
+        if count := passes.work.unreachable:
+            log.warning("%d examples have a gold output that no search can reach", count)
+        return self._model(course, recipe, passes, rows), unspoilt
+
+    def _held_out(self, course: Course, random: np.random.Generator) -> HeldOut | None:
+        task, dev, (problem, sizes) = course.task, self.dev, course.blocks.sample
+        if dev:
+            check_corpus(type(task), dev, "dev")
+            sentences = np.arange(len(dev.lengths))
+            return HeldOut(task.problem(dev), sentences, task.judge(dev, sentences))
+        if not len(sentences := choose_slice(sizes, random, task.sample)):
+            return None
+        return HeldOut(problem, sentences, task.judge(course.sample, sentences))
+
+    def _team(self, course: Course, recipe: Recipe) -> Team:
+        options, generation = self.options, 1 + (self.old.history["updates"] if self.old else 0)
+        update = recipe.new_update(self._first_weights(course), generation)
+        learning = recipe.new_learning(course.blocks.sample.problem, update)
+        if self.client is None:
+            return local_team(learning, course.blocks, options, recipe.new_learning)
+        from laso.learn.remote import Cluster, count_shards
+
+        blocks = course.dealt(count_shards(self.client, options.n_jobs))
+        return Cluster(learning, blocks, options.max_features, recipe.new_learning, self.client)
+
+    def _first_weights(self, course: Course) -> Weights:
+        shape, columns = course.task.shape, course.columns
+        if self.old is None or columns is None:
+            return Weights(*shape)
+        rows, vectors = self.old.rows, np.zeros(shape[::-1], np.float32)
+        vectors[:, columns] = rows.vectors
+        return Weights(*shape, rows._replace(columns=columns[rows.columns], vectors=vectors))
+
+    def _model(self, course: Course, recipe: Recipe, passes: Passes, rows: Rows) -> Model:
+        updates = passes.team.learning.update.k - 1
+        history = {"passes": passes.count, "updates": updates, "score": passes.score}
+        names = (name for name in Options.__dataclass_fields__ if name not in _UNSAVED)
+        chosen = {name: np.asarray(getattr(self.options, name)).item() for name in names}
+        guess = self.old.calibration if self.old else Calibration(_likely_temperature(recipe, rows))
+        return Model(course.task, recipe, rows, guess, course.layout, chosen, history, {})
+
+    def _named(self, model: Model, course: Course) -> Model:
+        known = self.old.names if self.old else {}
+        model.names = feature_names(model, course.blocks.sample.problem, course.sample, known)
+        return model
 
 
-def _check(kind: type[Task], corpus: Corpus, name: str) -> None:
-    if not corpus.size:
-        raise DataError(f"the {name} data has no tokens")
-    count = len(corpus.labels)
-    if count != (kind.layer_count or max(count, 2)):
-        wanted = kind.layer_count or "two or more"
-        raise DataError(f"the task {kind.name} learns {wanted} layers of labels, not {count}")
-
-
-def _fresh(kind: type[Task], corpus: Corpus, options: Options) -> tuple[Task, Weights]:
-    task = kind.learn(corpus, options)
-    return task, Weights(*task.shape)
-
-
-def _resumed(old: Model, corpus: Corpus) -> tuple[Task, Weights]:
-    task, columns = old.task.extended(corpus)
-    vectors = np.zeros(task.shape[::-1], np.float32)
-    vectors[:, columns] = old.rows.vectors
-    rows = old.rows._replace(columns=columns[old.rows.columns], vectors=vectors)
-    return task, Weights(*task.shape, rows)
+def train(kind: Any, corpus: Corpus, options: Options, layout: Any = None, **rest: Any) -> Model:
+    return Training(options, **rest).on_corpus(kind, corpus, layout)
 
 
 def _likely_temperature(recipe: Recipe, rows: Rows) -> float:

@@ -9,6 +9,7 @@ from laso.native.entry import entry
 from laso.native.primitives import (
     LANES,
     cast_int,
+    compiled,
     equal_words,
     load,
     lowest_bit,
@@ -18,7 +19,6 @@ from laso.native.primitives import (
     store,
 )
 from laso.native.struct import (
-    Array,
     Floats,
     Ids,
     Ints,
@@ -34,9 +34,11 @@ VECTORS = -0x5EED_0F_DE_75E
 
 EMPTY, DENSE = 0, -1
 _SLOT = record(key=np.int64, start=np.int32, size=np.int32)
-HISTORY = Array(np.dtype([("lag", np.float64), ("squares", np.float32)]))
+HISTORY = record(lag=np.float32, squares=np.float32)
+PENDING = record(value=np.float32, squares=np.float32, round=np.int32)
 _SLOTS_IN_LINE, _KEY_WORDS = 4, 0b01010101
 _FEWEST_PAIRS = 4
+_DENSE_SHARE = 6  # a row is dense if it has room for more than one label in this many
 _MOST_CELLS = 2**31 - 1
 
 
@@ -69,11 +71,13 @@ class Weights(Struct):
     used: int
     moves: int  # how often a row with weights in it has moved
     history: Annotated[Records, HISTORY]  # by cell; only training has it
+    pending: Annotated[Records, PENDING]  # by cell, for mixing: how a round has changed it
 
     def __init__(self, labels: int, dimensions: int = 0, rows: Rows | None = None) -> None:
         super().__init__(labels=labels, width=-(-labels // LANES) * LANES, dimensions=dimensions)
         self.used = dimensions * self.width
-        self.grow("cells", self.used + LANES)
+        enough = 0 if rows is None else _most_cells(rows.counts, self.width)
+        self.grow("cells", self.used + enough + LANES)
         self._new_slots(0 if rows is None else len(rows.keys))
         if rows is not None:
             known = rows.vectors.shape[1]
@@ -94,6 +98,15 @@ class Weights(Struct):
             out.values[: out.entries].copy(),
             vectors[:, : self.labels].astype(np.float32),
         )
+
+    def keep(self, slots: Ints) -> None:
+        """Forget all rows but those of some slots, and close the gaps that they leave."""
+        kept, used = self.slots[slots], self.used
+        self.old_slots, self.size = kept[kept["start"].argsort()], len(kept)
+        self.slots[:] = 0
+        _compact(self)
+        self._place_old_slots()
+        self.cells[self.used : used] = self.history[self.used : used] = 0
 
     def _vectors(self) -> NDArray[np.float32]:
         return self.cells[: self.dimensions * self.width].reshape(self.dimensions, self.width)
@@ -124,6 +137,12 @@ class Weights(Struct):
                 return float(self.cells[self.cell_of(at, i)])
         return 0.0
 
+    def look_ahead(self, at: int) -> None:
+        """In a walk through all the slots, start fetching a row that is soon to come."""
+        start = self.slots[min(at + 24, len(self.slots) - 1)].start
+        prefetch(self.cells, start)
+        prefetch(self.history, start)
+
     def count(self, at: int) -> int:
         """How many weights the row of a slot has."""
         return self.labels if self.slots[at].size == DENSE else int(self.slots[at].size)
@@ -137,11 +156,13 @@ class Weights(Struct):
 
     def add_sparse(self, start: int, size: int, value: float, sums: Floats, at: int) -> None:
         """`sums[at + column] += value * weight` for the pairs of a row."""
-        cells = self.cells
-        for block in range(start, start + 2 * size, 2 * _FEWEST_PAIRS):
-            for pair in range(_FEWEST_PAIRS):  # unused pairs add zero, which beats a branch
+        cells, stop = self.cells, start + 2 * size
+        for block in range(start, stop, 2 * _FEWEST_PAIRS):
+            # Unused pairs add zero, which beats a branch: each elsewhere, so that none has to wait.
+            for pair in range(_FEWEST_PAIRS):
                 cell = block + 2 * pair
-                sums[at + np.int64(cells[cell])] += np.float32(value) * cells[cell + 1]
+                column = np.int64(cells[cell]) + (cell >= stop) * (LANES - pair)
+                sums[at + column] += np.float32(value) * cells[cell + 1]
 
     def add_dense(self, start: int, count: int, value: float, sums: Floats, at: int) -> None:
         """`sums[at:][:count] += value * cells[start:][:count]`, rounded up to whole lanes."""
@@ -154,7 +175,7 @@ class Weights(Struct):
         if key == VECTORS:
             return column
         if 2 * self.size >= len(self.slots):
-            self._rehash()
+            self._new_slots(self.size)
         at = self.find(key)
         slot = self.slots[at]
         for pair in range(slot.size):
@@ -174,11 +195,9 @@ class Weights(Struct):
 
     def move(self, at: int, pairs: int) -> None:
         """Give a slot's row a new place, with room for this many pairs."""
-        slot, room = self.slots[at], _FEWEST_PAIRS
-        while room < pairs:
-            room *= 2
-        is_dense = room * 6 > self.width or self.width == LANES
-        start = self._allocate(self.width if is_dense else 2 * room)
+        slot, room = self.slots[at], _room_for(pairs)
+        is_dense = room * _DENSE_SHARE > self.width or self.width == LANES
+        start = self.allocate(self.width if is_dense else 2 * room)
         for pair in range(slot.size):
             source, target = slot.start + 2 * pair + 1, start + 2 * pair + 1
             if is_dense:
@@ -188,12 +207,14 @@ class Weights(Struct):
             self.cells[target] = self.cells[source]
             if len(self.history):
                 self.history[target] = self.history[source]
+            if len(self.pending):
+                self.pending[target] = self.pending[source]
         slot.start = start
         self.moves += slot.size != EMPTY
         if is_dense:
             slot.size = DENSE
 
-    def _allocate(self, count: int) -> int:
+    def allocate(self, count: int) -> int:
         alignment = min(count, LANES)
         start = (self.used + alignment - 1) & -alignment
         self.used = start + count
@@ -202,6 +223,8 @@ class Weights(Struct):
         reserve(self, "cells", self.used + LANES)
         if len(self.history):
             reserve(self, "history", self.used)
+        if len(self.pending):
+            reserve(self, "pending", self.used)
         return start
 
     @interpreted
@@ -209,14 +232,50 @@ class Weights(Struct):
         bits = (2 * rows + 64).bit_length()
         self.old_slots, self.slots = self.slots, aligned_zeros(1 << bits, _SLOT.dtype)
         self.shift = 64 - bits
+        self._place_old_slots()
 
-    def _rehash(self) -> None:
-        self._new_slots(self.size)
-        for old in range(len(self.old_slots)):
-            source = self.old_slots[old]
-            if source.size != EMPTY:
-                target = self.slots[self.find(source.key)]
-                target.key, target.start, target.size = source.key, source.start, source.size
+    def _place_old_slots(self) -> None:
+        _place(self)
+        self.old_slots = self.old_slots[:0].copy()
+
+
+def _most_cells(counts: NDArray[Any], width: int) -> int:
+    """Room for rows of these sizes, and their alignment. What stays untouched costs nothing."""
+    is_short = counts <= _FEWEST_PAIRS
+    short = np.count_nonzero(is_short) * LANES
+    long = np.minimum(_DENSE_SHARE * 2 * counts[~is_short].astype(np.int64), width) + LANES
+    return int(min(short + long.sum(), _MOST_CELLS))
+
+
+@compiled
+def _room_for(pairs: int) -> int:
+    room = _FEWEST_PAIRS
+    while room < pairs:
+        room *= 2
+    return room
+
+
+@entry
+def _place(weights: Weights) -> None:
+    for old in range(len(weights.old_slots)):
+        source = weights.old_slots[old]
+        if source.size != EMPTY:
+            target = weights.slots[weights.find(source.key)]
+            target.key, target.start, target.size = source.key, source.start, source.size
+
+
+@entry
+def _compact(weights: Weights) -> None:
+    """Slide the rows of `old_slots`, which are in the order of their cells, to the front."""
+    cells, history = weights.cells, weights.history
+    weights.used = weights.dimensions * weights.width
+    for old in range(len(weights.old_slots)):
+        slot = weights.old_slots[old]
+        count = weights.width if slot.size == DENSE else 2 * _room_for(slot.size + 0)
+        start = weights.allocate(count)
+        for i in range(count):
+            cells[start + i], history[start + i] = cells[slot.start + i], history[slot.start + i]
+        slot.start = start
 
 
 class _RowBuffers(Struct):
@@ -237,13 +296,25 @@ class _RowBuffers(Struct):
 
 @entry
 def _fill(weights: Weights, rows: _RowBuffers) -> None:
-    entry = 0
+    """Give each row its final place at once. Of two rows with one key, the first counts."""
+    stop = 0
     for row in range(len(rows.keys)):
-        prefetch(weights.slots, weights.home(rows.keys[min(row + 8, len(rows.keys) - 1)]))
-        for _ in range(rows.counts[row]):
-            cell = weights.cell(rows.keys[row], np.int64(rows.columns[entry]))  # type: ignore[arg-type]
-            weights.cells[cell] = rows.values[entry]
-            entry += 1
+        prefetch(weights.slots, weights.home(rows.keys[min(row + 16, len(rows.keys) - 1)]))
+        first, stop = stop, stop + rows.counts[row]
+        at = weights.find(rows.keys[row])
+        slot = weights.slots[at]
+        if slot.size == EMPTY and first < stop:
+            weights.move(at, stop - first)
+            slot.key, cells, start = rows.keys[row], weights.cells, slot.start
+            weights.size += 1
+            if slot.size == DENSE:
+                for i in range(first, stop):
+                    cells[start + rows.columns[i]] = rows.values[i]
+            else:
+                slot.size = stop - first
+                for i in range(first, stop):
+                    pair = start + 2 * (i - first)
+                    cells[pair], cells[pair + 1] = rows.columns[i], rows.values[i]
 
 
 @entry
@@ -251,9 +322,7 @@ def _extract(weights: Weights, out: _RowBuffers) -> None:
     reserve(out, "keys", weights.size)
     reserve(out, "counts", weights.size)
     for at in range(len(weights.slots)):
-        ahead = weights.slots[min(at + 24, len(weights.slots) - 1)].start
-        prefetch(weights.cells, ahead)
-        prefetch(weights.history, ahead)
+        weights.look_ahead(at)
         slot, before = weights.slots[at], out.entries
         count = weights.count(at)
         reserve(out, "columns", before + count)

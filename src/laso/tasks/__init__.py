@@ -1,6 +1,7 @@
 """The built-in tasks, each a problem on the interface that users get. They know no files."""
 
 import importlib
+from collections.abc import Sized
 from typing import TYPE_CHECKING
 
 from laso.options import check_choice
@@ -16,6 +17,11 @@ TASKS = {
     "parse": ("parsing", "ParseTask", "Parser"),
     "transduce": ("transduction", "TransduceTask", "Transducer"),
 }
+
+
+def task_for(name: str | None, label_columns: Sized) -> "type[Task]":
+    """The task that a user names, or else the one for this many layers of labels."""
+    return task_named(name or ("joint" if len(label_columns) > 1 else "tag"))
 
 
 def task_named(name: str) -> "type[Task]":

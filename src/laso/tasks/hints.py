@@ -1,14 +1,13 @@
 """A tagger's opinion of each word, which lets the parser look ahead and weigh its own tags."""
 
 from dataclasses import dataclass
-from functools import cached_property
 from typing import Any, Self
 
 import numpy as np
 
 from laso.features.corpus import Corpus
 from laso.formats.model_file import Arrays
-from laso.learn.loop import Learning
+from laso.lazy import cached_property
 from laso.learn.recipe import Recipe
 from laso.learn.stored import rows_from_arrays, rows_to_arrays
 from laso.native.struct import IntMatrix, Ints
@@ -44,6 +43,10 @@ class Hinter:
         inherited = old.rows if old else None
         problem, sentences = task.problem(corpus, _OPTIONS), np.arange(len(corpus.lengths))
         return cls(task, _trained(problem, sentences, inherited), inherited)
+
+    def widened(self, corpus: Corpus) -> Self:
+        """With the tags of a corpus that it does not learn from."""
+        return type(self)(self.task.extended(corpus)[0], self.rows, self.inherited)
 
     @property
     def layer(self) -> Layer:
@@ -82,10 +85,7 @@ class Hinter:
 
 def _trained(problem: CompiledProblem, sentences: Ints, start: Rows | None) -> Rows:
     update = _RECIPE.new_update(Weights(problem.labels, problem.dimensions, start))
-    learning = Learning(
-        problem, update, _RECIPE.enqueue(), _RECIPE.strategy, dropout=_RECIPE.dropout
-    )
-    random = np.random.default_rng(0)
+    learning, random = _RECIPE.new_learning(problem, update), np.random.default_rng(0)
     for _ in range(_PASSES):
         learning.learn_from(problem, random.permutation(sentences))
     return update.average(_RECIPE.least)

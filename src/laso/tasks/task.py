@@ -54,6 +54,10 @@ class Task(ABC):
     def extended(self, corpus: Corpus) -> tuple[Self, Ints]:
         """The task with a corpus's new labels added, and where each column of weights goes."""
 
+    def widened(self, corpus: Corpus) -> tuple[Self, Ints]:
+        """The same for a further part of a large corpus, of which only the labels need count."""
+        return self.extended(corpus)
+
     @abstractmethod
     def describe(self) -> str:
         """What was chosen, in a line."""
@@ -94,6 +98,10 @@ class Task(ABC):
     def examples(self, corpus: Corpus) -> Corpus:
         """The corpus as it is best learned from."""
         return corpus
+
+    def further_examples(self, corpus: Corpus) -> Corpus:
+        """The same for a corpus that the task has only been `widened` by."""
+        return self.examples(corpus)
 
     def sizes(self, corpus: Corpus) -> Ints:
         """How much work each sentence is, in tokens."""

@@ -1,0 +1,86 @@
+"""Iterative parameter mixing on a Dask cluster.
+
+The client has the weights, and each worker the blocks of its shard. A task is a pure function of
+the two, so Dask may run it again, anywhere, with the same result.
+"""
+
+import pickle
+from collections.abc import Callable, Iterable
+
+import numpy as np
+
+from laso.cluster import Client, submit, workers_of
+from laso.learn import mixing
+from laso.learn.blocks import Blocks, Lesson
+from laso.learn.loop import Learning
+from laso.learn.mixing import Changes, Rounds
+from laso.learn.team import NewLearning, Team, Work, learn_batch
+from laso.native.struct import Ints
+from laso.options import count_jobs
+
+_FIRST_ROUNDS = 4  # in the first pass; each round sends the weights to every worker
+
+
+def count_shards(client: Client, n_jobs: int | None) -> int:
+    """One for each thread of the cluster, unless a number is asked for."""
+    return len(workers_of(client)) if n_jobs in (None, -1) else count_jobs(n_jobs)
+
+
+class Cluster(Team):
+    """There is a shard for each of the sample's hands, and block b belongs to shard b % shards."""
+
+    def __init__(
+        self,
+        learning: Learning,
+        blocks: Blocks,
+        max_features: int | None,
+        new_learning: NewLearning,
+        client: Client,
+    ) -> None:
+        super().__init__(learning, blocks, max_features)
+        self._new_learning, self._client = new_learning, client
+        self._rounds, workers = Rounds(blocks.tokens // _FIRST_ROUNDS + 1), workers_of(client)
+        self._homes = [
+            {"workers": [workers[shard % len(workers)]], "allow_other_workers": True}
+            for shard in range(len(blocks.hands))
+        ]
+        self._stored = [
+            submit(client, bytes, pickle.dumps(blocks[b].problem), **self._homes[self._shard_of(b)])
+            for b in range(len(blocks))
+        ]
+
+    def _shard_of(self, block: int) -> int:
+        return block % len(self._homes)
+
+    def _learn(self, lessons: Iterable[Lesson], report: Callable[[Work], None]) -> None:
+        ends = self._rounds.ends(self.blocks.tokens)
+        cut = [(b, np.split(order, (ends * len(order)).astype(int))) for b, order in lessons]
+        for number in range(len(ends) + 1):
+            report(self._learn_round([Lesson(block, parts[number]) for block, parts in cut]))
+            self._keep_to_cap()
+
+    def _learn_round(self, lessons: list[Lesson]) -> Work:
+        client, update, tasks = self._client, self.learning.update, []
+        learned = submit(client, Changes, *mixing.all_changes(update))
+        for shard, home in enumerate(self._homes):
+            own = [lesson for lesson in lessons if self._shard_of(lesson.block) == shard]
+            shard_data = [self._stored[b] for b, _ in own], [order for _, order in own]
+            tasks.append(submit(client, _learn, self._new_learning, learned, *shard_data, **home))
+        works, changes = zip(*client.gather(tasks), strict=True)
+        work = Work.total(works)
+        mixing.mix_in(update, changes, work.examples)
+        return work
+
+    def close(self) -> None:
+        self._stored.clear()
+
+
+def _learn(
+    new_learning: NewLearning, learned: Changes, blocks: list[bytes], orders: list[Ints]
+) -> tuple[Work, Changes]:
+    learning = new_learning(pickle.loads(blocks[0]))
+    mixing.mix_in(learning.update, [learned], 0)
+    mixing.begin_round(learning.update, 0)
+    lessons = zip(map(pickle.loads, blocks), orders, strict=True)
+    work = Work.total(learn_batch(learning, *lesson) for lesson in lessons)
+    return work, mixing.own_changes(learning.update)

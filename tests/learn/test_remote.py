@@ -1,0 +1,67 @@
+"""Training on a real scheduler with two worker processes."""
+
+from pathlib import Path
+
+import pytest
+from dask_cluster import cluster_client, kill_a_worker  # noqa: F401
+
+import laso
+from laso.cli import main
+from laso.files.training import LabelledFiles
+from laso.model import storage
+from laso.model.training import Training
+from laso.options import Options
+from laso.tasks.tagging import TagTask
+
+SAMPLE = Path(laso.__file__).parent / "sample"
+FILES = LabelledFiles(TagTask)
+
+
+@pytest.fixture
+def client(cluster_client):  # noqa: F811
+    return cluster_client
+
+
+def test_a_killed_worker_changes_nothing_and_shards_stay_put(client):
+    layout, corpus = FILES.whole([SAMPLE / "train.txt"])
+    homes, kills = [], [kill_a_worker]
+
+    def look(_):
+        homes.append({k: v for k, v in client.who_has().items() if k.startswith("bytes")})
+
+    def kill(now):
+        if now.number == 2 and kills:
+            kills.pop()(client)
+
+    calm, troubled = (
+        Training(Options(epochs=4), report=report, client=client).on_corpus(TagTask, corpus, layout)
+        for report in (look, kill)
+    )
+    assert not kills
+    assert storage.to_bytes(calm) == storage.to_bytes(troubled)
+    assert all(home == homes[0] for home in homes)
+    assert len({*map(tuple, homes[0].values())}) == 2 == sum(map(len, homes[0].values()))
+
+
+def test_the_command_trains_from_blocks_on_disk(client, tmp_path, monkeypatch):
+    monkeypatch.setattr("laso.formats.source.BLOCK_BYTES", 4000)
+    monkeypatch.setattr("laso.files.training.BLOCK", 300)
+    monkeypatch.setattr("laso.files.training.IN_MEMORY", 1000)
+    scores, model = [], str(tmp_path / "m")
+    for more in [], ["--scheduler", client.scheduler.address, "--jobs", "3"]:
+        with pytest.raises(SystemExit, match=r"^0$"):
+            main(
+                ["train", f"{SAMPLE}/train.txt", "-o", model, "--dev", f"{SAMPLE}/test.txt", *more]
+            )
+        scores.append(storage.load(model).history["score"])
+    assert scores[1] > scores[0] - 0.02 > 0.85
+
+
+def test_a_cluster_reaches_the_accuracy_of_one_machine(client, corpora):
+    layout, corpus = FILES.whole([corpora / "conll2000/train.txt"])
+    test = FILES.dev(corpora / "conll2000/test.txt", layout)
+    local, remote = (
+        Training(Options(epochs=4), test, client=x).on_corpus(TagTask, corpus)
+        for x in (None, client)
+    )
+    assert remote.history["score"] > local.history["score"] - 0.002
