@@ -1,15 +1,12 @@
 """Joint tagging and chunking from words alone on CoNLL-2000, beside two pipelines.
 
-    LASO_DATA=... python benchmarks/joint.py [--lbfgs] [--sentences 500] [--repeats 3]
+    LASO_DATA=... python benchmarks/joint.py [--lbfgs] [--sentences 500]
 
-Times are for one thread, from lists of words to lists of labels, features included. Each is the
-least of its repeats, in which the systems take turns. Compiling and loading models are left out.
 A pipeline's chunker learns from the corpus's tags, and is given the predicted ones.
 """
 
 import argparse
 import tempfile
-import time
 from collections.abc import Callable
 from functools import partial
 from pathlib import Path
@@ -76,18 +73,13 @@ def scores(gold: list[Layer], found: tuple[Layer, Layer]) -> list[float]:
     return [100 * part.value for part in (score, *score.layers.values())]
 
 
-def timed(function: Callable[..., Any], *arguments: Any) -> tuple[Any, float]:
-    start = time.process_time()
-    return function(*arguments), time.process_time() - start
-
-
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__.split("\n")[0])
     parser.add_argument("--sentences", type=int, help="use only so many of each file")
-    parser.add_argument("--repeats", type=int, default=1, help="of training; prediction has 3 each")
     parser.add_argument("--lbfgs", action="store_true", help="add CRFsuite's slow, best learner")
     args = parser.parse_args()
     train, (words, *gold) = read("train", args.sentences), read("test", args.sentences)
+    print("| system | joint accuracy | tag accuracy | chunk F1 |")
     with tempfile.TemporaryDirectory() as folder:
         systems: dict[str, Callable[..., Predictor]] = {
             "laso, joint": joint,
@@ -97,24 +89,9 @@ def main() -> None:
         }
         if args.lbfgs:
             systems["crfsuite lbfgs, pipeline"] = partial(crfsuite, "lbfgs", Path(folder))
-        for system in systems.values():
-            system(*(layer[:50] for layer in train))(words[:5])
-        results, times = {}, {name: np.full(2, np.inf) for name in systems}
-        for _ in range(args.repeats):
-            for name, system in systems.items():
-                predict, training = timed(system, *train)
-                for _ in range(3):
-                    found, predicting = timed(predict, words)
-                    times[name] = np.minimum(times[name], (training, predicting))
-                results[name] = scores(gold, found)
-    print("| system | joint accuracy | tag accuracy | chunk F1 | training | prediction |")
-    print("|---" * 6 + "|")
-    for name, seconds in times.items():
-        ratios = times["crfsuite ap, pipeline"] / seconds
-        cells = [f"{score:.2f}" for score in results[name]]
-        cells += [f"{s:.3g} s ({ratio:.1f}×)" for s, ratio in zip(seconds, ratios, strict=True)]
-        print(f"| {name} | {' | '.join(cells)} |")
-    print("\nCPU seconds, and how many times as fast as the pipeline with ap.")
+        for name, system in systems.items():
+            cells = [f"{score:.2f}" for score in scores(gold, system(*train)(words))]
+            print(f"| {name} | {' | '.join(cells)} |", flush=True)
 
 
 if __name__ == "__main__":

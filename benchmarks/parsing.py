@@ -1,98 +1,67 @@
-"""Dependency parsing: accuracy on English EWT, and side by side with UDPipe 1 on Wolof.
+"""Attachment scores on a treebank, with the default beam and with beam 1.
 
-    python benchmarks/parsing.py ewt
-    python benchmarks/parsing.py wolof --cache FOLDER
+    LASO_DATA=... python benchmarks/parsing.py ewt
+    LASO_DATA=... python benchmarks/parsing.py wolof --udpipe
 
-LASO_DATA names the folder of corpora. Times are CPU seconds in this process, from text to text.
-UDPipe trains for many minutes, so FOLDER keeps its model and the time that took.
+UDPipe 1 has its defaults and the dev file, and trains for ten minutes on Wolof.
 """
 
 import argparse
-import os
+import json
 import tempfile
-import time
-from collections.abc import Callable
 from pathlib import Path
-from typing import TypeVar
 
-from laso.files.corpora import corpus_of
-from laso.files.prediction import predict_table
-from laso.files.training import read_all, training_layout
-from laso.model.model import Model
-from laso.model.training import train
-from laso.options import Options
-from laso.scoring.structures import AttachmentScorer
-from laso.tasks.parsing import ParseTask
-
-T = TypeVar("T")
+from common import DATA, LASO, run
 
 TREEBANKS = {"ewt": "ud_english_ewt", "wolof": "ud_wolof_wtb", "czech": "ud_czech_cltt"}
-ROW = "{:34}{:>8}{:>8}{:>8}{:>10}{:>10}"
 
 
-def timed(work: Callable[[], T]) -> tuple[T, float]:
-    start = time.process_time()
-    return work(), time.process_time() - start
+def rates(folder: Path, *command: object) -> list[str]:
+    """UPOS, UAS and LAS."""
+    run(LASO, *command, "--json", output=folder / "score")
+    score = json.loads((folder / "score").read_text())
+    return [f"{100 * score[name]:.2f}" for name in ("upos", "uas", "las")]
 
 
-def fit(path: Path, **options: int) -> Model:
-    """As `laso train --task parse` does."""
-    tables = read_all([path])
-    layout = training_layout(ParseTask, tables)
-    settings = Options(**ParseTask.defaults | options)
-    return train(ParseTask, corpus_of(tables, layout, ()), settings, layout=layout)
+def show(*cells: str) -> None:
+    print(f"| {' | '.join(cells)} |", flush=True)
 
 
-def parse(model: Model, path: Path, beam: int | None = None, gold_tags: bool = False) -> str:
-    tables = read_all([path])
-    return "".join(predict_table(model, t, beam, gold_tags=gold_tags) for t in tables)
+def ours(folder: Path, train: Path, test: Path, *options: str) -> None:
+    model = folder / "model"
+    cost = run(LASO, "train", "--task", "parse", train, "-o", model, *options)
+    own, given = (rates(folder, "eval", model, test, *x) for x in ([], ["--gold-tags"]))
+    show(
+        " ".join(["laso", *options]), *own, given[2], f"{cost.cpu:.0f} s, {cost.mebibytes:.0f} MiB"
+    )
 
 
-def show(name: str, gold: Path, work: Callable[[], str], training: float) -> None:
-    """Score the text that a system writes, by the same code for every system."""
-    text, seconds = timed(work)
-    with tempfile.TemporaryDirectory() as folder:
-        (written := Path(folder) / "parsed.conllu").write_text(text, encoding="utf-8")
-        tables = [read_all([path]) for path in (gold, written)]
-    layout = training_layout(ParseTask, tables[0])
-    wanted, found = (corpus_of(part, layout, ()) for part in tables)
-    scorer = AttachmentScorer()
-    scorer.add(wanted.labels, found.labels, wanted.lengths)
-    rates = (f"{100 * rate:.2f}" for rate in scorer.score().rates.values())
-    print(ROW.format(name, *rates, f"{training:.1f}", f"{wanted.size / seconds:,.0f}"), flush=True)
+def udpipe(folder: Path, train: Path, dev: Path, test: Path) -> None:
+    import udpipe_peer
+
+    (folder / "model").write_bytes(udpipe_peer.train(train, dev))
+    model, parsed, scores = udpipe_peer.load(folder / "model"), folder / "parsed.conllu", []
+    for tags in True, False:
+        parsed.write_text(udpipe_peer.process(model, test.read_text("utf-8"), tags), "utf-8")
+        scores.append(rates(folder, "score", test, parsed))
+    show("UDPipe", *scores[0], scores[1][2], "")
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("treebank", choices=TREEBANKS)
-    parser.add_argument("--cache", type=Path, help="run UDPipe too, and keep its model here")
+    parser.add_argument("--udpipe", action="store_true")
     parser.add_argument("--split", choices=("dev", "test"), default="test")
-    arguments = parser.parse_args()
-    folder = Path(os.environ["LASO_DATA"]) / TREEBANKS[arguments.treebank]
-    training, dev, test = (
-        next(folder.glob(f"*-{x}.conllu")) for x in ("train", "dev", arguments.split)
-    )
-
-    with tempfile.TemporaryDirectory() as scratch:  # compiles, if the cache is cold
-        sample = Path(scratch) / "sample.conllu"
-        sample.write_text("\n\n".join(dev.read_text("utf-8").split("\n\n")[:50]) + "\n\n", "utf-8")
-        parse(fit(sample, epochs=1), sample)
-
-    print(ROW.format("", "UPOS", "UAS", "LAS", "train s", "words/s"))
-    model, seconds = timed(lambda: fit(training))
-    show(f"laso, beam {model.recipe.beam}", test, lambda: parse(model, test), seconds)
-    show("  with gold tags", test, lambda: parse(model, test, gold_tags=True), seconds)
-    show("  decoded with beam 1", test, lambda: parse(model, test, beam=1), seconds)
-    greedy, seconds = timed(lambda: fit(training, beam=1))
-    show("laso, trained with beam 1", test, lambda: parse(greedy, test), seconds)
-    show("  with gold tags", test, lambda: parse(greedy, test, gold_tags=True), seconds)
-    if arguments.cache:
-        import udpipe_peer
-
-        path, seconds = udpipe_peer.trained(training, dev, arguments.cache)
-        peer, text = udpipe_peer.load(path), test.read_text(encoding="utf-8")
-        show("UDPipe", test, lambda: udpipe_peer.parse(peer, text), seconds)
-        show("  with gold tags", test, lambda: udpipe_peer.parse(peer, text, True), seconds)
+    args = parser.parse_args()
+    files = (DATA / TREEBANKS[args.treebank]).glob
+    train, dev, test = (next(files(f"*-{x}.conllu")) for x in ("train", "dev", args.split))
+    run(LASO, "warmup")
+    show("system", "UPOS", "UAS", "LAS", "LAS, gold tags", "training")
+    with tempfile.TemporaryDirectory() as folder:
+        ours(Path(folder), train, test)
+        ours(Path(folder), train, test, "--beam", "1")
+        if args.udpipe:
+            udpipe(Path(folder), train, dev, test)
 
 
 if __name__ == "__main__":

@@ -1,14 +1,5 @@
-"""The python-crfsuite side of the benchmarks. It imports nothing from laso.
+"""The python-crfsuite side of the benchmarks. It imports nothing from laso."""
 
-Run as a script, it goes from a file to a saved model, so that a whole process can be timed:
-
-    python benchmarks/peer.py conll2000/train.txt chunk.crfsuite --features window
-    python benchmarks/peer.py ud_czech_cltt/cs_cltt-ud-train.conllu xpos.crfsuite --label xpos
-
-A corpus that is not found as given is looked for under the folder that LASO_DATA names.
-"""
-
-import argparse
 import os
 import re
 from collections.abc import Callable, Iterable, Sequence
@@ -33,6 +24,7 @@ def read(path: str | Path, label: str = "upos") -> tuple[list[Sentence], list[li
     """The sentences and labels of a well-formed UTF-8 corpus.
 
     In a column file the label comes last. In CoNLL-U `label` names it, and only the form is input.
+    A corpus that is not found as given is looked for under the folder that LASO_DATA names.
     """
     path = Path(path)
     if not path.exists():
@@ -157,19 +149,3 @@ def tag(
 ) -> list[list[str]]:
     """From words to labels, features included."""
     return [tagger.tag(features(sentence)) for sentence in sentences]
-
-
-def main() -> None:
-    parser = argparse.ArgumentParser(description="Train python-crfsuite and save the model.")
-    parser.add_argument("corpus")
-    parser.add_argument("model")
-    parser.add_argument("--features", choices=FEATURES, default="careful")
-    parser.add_argument("--algorithm", choices=PARAMETERS, default="ap")
-    parser.add_argument("--label", choices=CONLLU_COLUMNS, default="upos", help="in CoNLL-U")
-    args = parser.parse_args()
-    sentences, labels = read(args.corpus, args.label)
-    train(sentences, labels, FEATURES[args.features], args.algorithm, args.model)
-
-
-if __name__ == "__main__":
-    main()

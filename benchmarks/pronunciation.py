@@ -2,12 +2,11 @@
 
     python benchmarks/pronunciation.py [fre dut hun eng_us] [--split dev]
 
-LASO_DATA names the folder of corpora. Times are CPU seconds in this process.
+LASO_DATA names the folder of corpora.
 """
 
 import argparse
 import os
-import time
 from pathlib import Path
 from statistics import mean
 
@@ -15,7 +14,7 @@ from laso import Transducer
 from laso.scoring.structures import EditScorer
 
 MEDIUM = ("fre", "dut", "hun")
-ROW = "{:8}{:>6}{:>8}{:>8}{:>10}{:>10}"
+ROW = "{:8}{:>6}{:>8}{:>8}"
 
 
 def read(language: str, split: str) -> tuple[list[str], list[str]]:
@@ -27,18 +26,13 @@ def read(language: str, split: str) -> tuple[list[str], list[str]]:
 def run(language: str, split: str, beam: int | None) -> float:
     """Print a row, and return the word error rate."""
     training, (words, gold) = read(language, "train"), read(language, split)
-    start = time.process_time()
     transducer = Transducer(beam=beam).fit(*training)
-    trained = time.process_time()
     found = [" ".join(symbols) for symbols in transducer.predict(words)]
-    speed = len(words) / (time.process_time() - trained)
     scorer = EditScorer()
     scorer.add([gold], [found], [1] * len(words))
     rates = scorer.score().rates
-    figures = (f"{100 * rates['wer']:.2f}", f"{100 * rates['ser']:.2f}", f"{trained - start:.1f}")
-    print(
-        ROW.format(language, transducer.model_.recipe.beam, *figures, f"{speed:,.0f}"), flush=True
-    )
+    figures = (f"{100 * rate:.2f}" for rate in rates.values())
+    print(ROW.format(language, transducer.model_.recipe.beam, *figures), flush=True)
     return rates["wer"]
 
 
@@ -47,8 +41,7 @@ def main() -> None:
     parser.add_argument("languages", nargs="*", default=[*MEDIUM, "eng_us"])
     parser.add_argument("--split", choices=("dev", "test"), default="test")
     arguments = parser.parse_args()
-    Transducer(epochs=1).fit(["ab"], ["a b"]).predict(["ab"])  # compiles, if the cache is cold
-    print(ROW.format("", "beam", "WER", "SER", "train s", "words/s"))
+    print(ROW.format("", "beam", "WER", "SER"))
     for beam in None, 1:
         rates = {language: run(language, arguments.split, beam) for language in arguments.languages}
         if rates.keys() >= {*MEDIUM}:

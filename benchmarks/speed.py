@@ -36,11 +36,11 @@ def main() -> None:
     folder.mkdir(parents=True, exist_ok=True)
     paths = [str(Path(__file__).resolve().parent), *filter(None, [os.environ.get("PYTHONPATH")])]
     os.environ |= {"PYTHONPATH": os.pathsep.join(paths), "PYTHONUTF8": "1"}
-    run(LASO, "demo")  # so that nothing below compiles
+    run(LASO, "warmup")  # so that nothing below compiles
     if not args.cpu:
         use_one_core()
     bench = Bench(folder, QUICK if args.quick else 1, args.redo, "cpu" if args.cpu else "seconds")
-    lines = []
+    lines, results = [], []
 
     def show(text: str) -> None:
         lines.append(text)
@@ -50,10 +50,12 @@ def main() -> None:
         if rows := [r for r in rows if any(text in f"{table}: {r.title}" for text in args.only)]:
             show(f"\n### {table}\n\n{tables.HEAD}")
         for row in rows:
-            show(tables.line(row.title, *bench.row(row)))
+            results.append(bench.row(row))
+            show(tables.line(row.title, *results[-1]))
+    print(f"\n{tables.summary(results)}")
     if args.page:
-        page = args.page.read_text(encoding="utf-8")
-        args.page.write_text(MARKED.sub(lambda _: "\n".join(lines) + "\n\n", page), "utf-8")
+        text = "\n".join(["", tables.summary(results), *lines, "\n"])
+        args.page.write_text(MARKED.sub(lambda _: text, args.page.read_text("utf-8")), "utf-8")
 
 
 if __name__ == "__main__":

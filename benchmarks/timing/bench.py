@@ -32,8 +32,7 @@ class Bench:
 
     def row(self, row: Row) -> list[Result]:
         """laso's result, and then those of the peers."""
-        jobs = [(row.ours, row.job), *((name, row.their_job or row.job) for name in row.peers)]
-        return [self.result(row, name, job) for name, job in jobs]
+        return [self.result(row, name, job) for name, job in row.sides()]
 
     def result(self, row: Row, name: str, job: str) -> Result:
         system = self.system(name, row.corpus, "train" if job in TRAINING else row.part)

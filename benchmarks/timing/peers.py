@@ -1,16 +1,19 @@
 """The peers other than CRFsuite."""
 
-import json
 import os
 import pickle
 import subprocess
 import sys
+from collections.abc import Callable, Iterable, Iterator
+from functools import cache
+from importlib import import_module
 from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
 
 import peer
 
+from timing.corpora import Case
 from timing.files import Conllu
 from timing.system import System, write
 
@@ -19,36 +22,42 @@ def escaped(text: str) -> str:
     return text.replace(":", "<colon>").replace("|", "<bar>").replace(" ", "<space>")
 
 
+@cache
+def numbered(case: Case, label_of: Callable[[str], str]) -> dict[str, int]:
+    found = {label_of(label) for record in case.read("train") for label in record.labels}
+    return {label: n for n, label in enumerate(sorted(found), 1)}
+
+
 class Wabbit(System):
     """Vowpal Wabbit's own sequence task, on a file of features that is made beforehand."""
 
     def __init__(self, *where: Any, features: str = "careful", passes: int = 1) -> None:
         super().__init__(*where)
         self.features, self.passes = peer.FEATURES[features], passes
-        self.ready = self.input.with_suffix(f".{features}.vw")
-        self.names = self.case.folder / f"{self.case.name}.vw.json"
+        self.ready = self.input.with_suffix(f".{features}.{type(self).__name__}")
+        self.labels = numbered(self.case, self.label_of)
 
-    def labels(self) -> list[str]:
-        if not self.names.exists():
-            found = {self.label_of(x) for r in self.case.read("train") for x in r.labels}
-            self.names.write_text(json.dumps(sorted(found)))
-        return json.loads(self.names.read_text())
+    @staticmethod
+    def label_of(label: str) -> str:
+        """Its first layer."""
+        return label.split()[0]
 
-    def label_of(self, label: str) -> str:
-        return label
+    def number(self, label: str) -> int:
+        return self.labels[self.label_of(label)] if self.part == "train" else 1
 
     def prepare(self) -> None:
         if not self.ready.exists():
-            numbers = {label: n for n, label in enumerate(self.labels(), 1)}
-            with self.ready.open("w", encoding="utf-8") as file:
-                for _, sentence, labels in self.case.read(self.part):
-                    file.write("\n".join(self.lines(sentence, labels, numbers)) + "\n\n")
+            with (draft := Path(f"{self.ready}.draft")).open("w", encoding="utf-8") as file:
+                file.writelines("\n".join(lines) + "\n\n" for lines in self.examples())
+            draft.rename(self.ready)
 
-    def lines(self, sentence: Any, labels: Any, numbers: dict[str, int]) -> Any:
-        for item, label in zip(self.features(sentence), labels, strict=True):
-            names = [f"{k}={v}" for k, v in item.items()] if isinstance(item, dict) else item
-            number = numbers[label] if self.part == "train" else 1
-            yield f"{number} |f " + escaped("\t".join(names)).replace("\t", " ")
+    def examples(self) -> Iterator[Iterable[str]]:
+        for _, sentence, labels in self.case.read(self.part):
+            yield map(self.line, self.features(sentence), labels)
+
+    def line(self, item: Any, label: str) -> str:
+        names = [f"{k}={v}" for k, v in item.items()] if isinstance(item, dict) else item
+        return f"{self.number(label)} |f " + escaped("\t".join(names)).replace("\t", " ")
 
     def task(self) -> str:
         return "--search_task sequence -b 22"
@@ -57,39 +66,46 @@ class Wabbit(System):
         program = [sys.executable, "-m", "vowpalwabbit", "--quiet", "-d", self.ready]
         if job == "predict":
             return [*program, "-t", "-i", self.model, "-p", "/dev/stdout"]
-        options = f"--search {len(self.labels())} {self.task()} --search_rollout none"
+        options = f"--search {len(self.labels)} {self.task()} --search_rollout none"
         if self.passes > 1:
             options += f" --passes {self.passes} -k -c --holdout_off"
         return [*program, *options.split(), "--predict_only_model", "-f", self.model]
 
     def found(self) -> list[list[str]]:
-        labels, lines = self.labels(), self.output("predict").read_text().splitlines()
+        labels, lines = [*self.labels], self.output("predict").read_text().splitlines()
         return [[labels[int(n) - 1] for n in line.split()] for line in lines if line]
 
 
 class WabbitParser(Wabbit):
-    """Its own parser. That has no tagger, so it is given the gold tags."""
+    """Its own parser. The tags come from its tagger, which is not timed."""
 
-    def __init__(self, *where: Any, passes: int) -> None:
-        super().__init__(*where, passes=passes)
-
-    def label_of(self, label: str) -> str:
+    @staticmethod
+    def label_of(label: str) -> str:
         return label.split()[2].partition(":")[0]
 
-    def lines(self, sentence: Any, labels: Any, numbers: dict[str, int]) -> Any:
-        for word, label in zip(sentence[0], labels, strict=True):
-            tag, head, _ = label.split()
-            number = numbers.get(self.label_of(label), 1)
-            yield f"{head},{number} |w {escaped(word.lower())} |p {tag}"
+    def tags(self) -> list[list[str]]:
+        if self.part == "train":
+            return [[label.split()[0] for label in labels] for labels in self.gold()]
+        for job, part in ("train", "train"), ("predict", self.part):
+            (tagger := Wabbit("VW tagger", self.case, part)).prepare()
+            with tagger.output(job).open("w") as output:
+                subprocess.run(tagger.command(job), stdout=output, check=True)
+        return tagger.found()
+
+    def examples(self) -> Iterator[Iterable[str]]:
+        for (_, [words], labels), tags in zip(self.case.read(self.part), self.tags(), strict=True):
+            yield (
+                f"{label.split()[1]},{self.number(label)} |w {escaped(word.lower())} |p {tag}"
+                for word, tag, label in zip(words, tags, labels, strict=True)
+            )
 
     def task(self) -> str:
-        labels = self.labels()
-        sizes = f"--num_label {len(labels)} --root_label {labels.index('root') + 1} -b 24"
+        sizes = f"--num_label {len(self.labels)} --root_label {self.labels['root']} -b 24"
         return f"--search_task dep_parser {sizes} --search_rollin ref"
 
     def found(self) -> list[list[str]]:
         """A word that it leaves without a head is taken for a root."""
-        relations = dict(enumerate(self.labels(), 1))
+        relations = dict(enumerate(self.labels, 1))
         arcs = (map(int, x.split(":")) for x in self.output("predict").read_text().split())
         found = (f"_ {h} {relations[r]}" if r in relations else "_ 0 root" for h, r in arcs)
         return [[next(found) for _ in labels] for labels in self.gold()]
@@ -120,32 +136,20 @@ class Udpipe(System):
     """It learns only the tag that is scored and, if asked, the tree."""
 
     def __init__(self, *where: Any, tagger: str, parser: str = "none") -> None:
-        from ufal import udpipe
-
         super().__init__(*where)
         unused = (f"{x}_{y}=0" for x in ("use", "provide") for y in ("lemma", "xpostag", "feats"))
-        self.udpipe, self.tagger, self.parser = udpipe, ";".join([*unused, tagger]), parser
+        self.tagger, self.parser = ";".join([*unused, tagger]), parser
+        self.library = import_module("udpipe_peer")
 
     def train(self) -> None:
-        udpipe = self.udpipe
-        reader, sentences = udpipe.InputFormat.newConlluInputFormat(), udpipe.Sentences()
-        reader.setText(self.input.read_text(encoding="utf-8"))
-        while reader.nextSentence(sentence := udpipe.Sentence()):
-            sentences.append(sentence)
-        parts = sentences, udpipe.Sentences(), "none", self.tagger, self.parser
-        Path(self.model).write_bytes(udpipe.Trainer.train("morphodita_parsito", *parts))
-
-    def pipeline(self) -> Any:
-        self.loaded, Pipeline = self.udpipe.Model.load(self.model), self.udpipe.Pipeline
-        parser = Pipeline.NONE if self.parser == "none" else Pipeline.DEFAULT
-        return Pipeline(self.loaded, "conllu", Pipeline.DEFAULT, parser, "conllu")
+        Path(self.model).write_bytes(self.library.train(self.input, None, self.tagger, self.parser))
 
     def predict(self) -> None:
-        write([self.pipeline().process(self.input.read_text(encoding="utf-8"))])
+        write([self.batch()()])
 
     def batch(self):
-        self.opened, text = self.pipeline(), self.input.read_text(encoding="utf-8")
-        return lambda: self.opened.process(text)  # which needs self.loaded to live
+        model, text = self.library.load(self.model), self.input.read_text(encoding="utf-8")
+        return lambda: self.library.process(model, text, parses=self.parser != "none")
 
 
 class Phonetisaurus(System):

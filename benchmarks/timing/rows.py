@@ -17,11 +17,15 @@ class Row(NamedTuple):
     their_job: str | None = None
     per_call: bool = False
 
+    def sides(self) -> list[tuple[str, str]]:
+        """Each system and its job, laso first."""
+        return [(self.ours, self.job), *((name, self.their_job or self.job) for name in self.peers)]
+
 
 CRF, VW, VW3 = "CRFsuite", "VW", "VW, 3 passes"
 TAGGERS = CRF, VW
 WINDOW = "CRFsuite:window", "VW:window"
-PARSERS = "UDPipe", "VW, gold tags"
+PARSERS = "UDPipe", "VW:parser", "VW, 3 passes:parser"
 PIPELINE, SOUNDS = ("CRFsuite:pipeline",), ("Phonetisaurus",)
 LISTS = {"peers": ("CRFsuite:window", "crfs:window"), "ours": "laso:lists"}
 DICTS = {"ours": "laso:dicts"}

@@ -28,10 +28,13 @@ SYSTEMS = {
     "VW, 3 passes": partial(Wabbit, passes=3),
     "VW:window": partial(Wabbit, features="window"),
     "VW, 3 passes:window": partial(Wabbit, features="window", passes=3),
-    "VW, gold tags": partial(WabbitParser, passes=3),
+    "VW:parser": WabbitParser,
+    "VW, 3 passes:parser": partial(WabbitParser, passes=3),
     "NLTK": Nltk,
     "UDPipe:tagger": partial(Udpipe, tagger="iterations=3"),
-    "UDPipe": partial(Udpipe, tagger="iterations=3", parser=f"{PARSITO};iterations=3"),
+    "UDPipe": partial(
+        Udpipe, tagger="iterations=3", parser=f"{PARSITO};hidden_layer=100;iterations=5"
+    ),
     "Phonetisaurus": Phonetisaurus,
     "seqeval": Scorer,
     "conlleval": partial(Scorer, program="from conlleval.__main__ import main; main()"),
