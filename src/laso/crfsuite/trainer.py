@@ -15,8 +15,9 @@ from laso.features.listed import ListedFeatures
 from laso.features.parts import take
 from laso.formats import schemes
 from laso.learn.passes import Progress
-from laso.model import storage, training
+from laso.model import storage
 from laso.model.model import Model
+from laso.model.training import Training
 from laso.options import Options, Path, check_choice
 from laso.tasks.layer import Layer
 from laso.tasks.tagging import TagTask
@@ -132,7 +133,7 @@ class Trainer:
         if holdout >= 0 and is_held.any():
             corpus, dev = (take(corpus, np.flatnonzero(x)) for x in (~is_held, is_held))
         self.logparser, self._started = Log(), time.perf_counter()
-        return training.train(_Verbatim, corpus, options, dev=dev, report=self._report)
+        return Training(options, dev, report=self._report).on_corpus(_Verbatim, corpus)
 
     def _report(self, now: Progress) -> None:
         if now.done == 1 and now.number > len(self.logparser.iterations):
