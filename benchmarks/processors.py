@@ -8,6 +8,7 @@
 
 import argparse
 import hashlib
+import os
 import subprocess
 import sys
 import tempfile
@@ -51,6 +52,7 @@ def main():
     args = parser.parse_args()
     subprocess.run([LASO, "warmup", "--portable"], check=True)
     if args.emulate:
+        os.environ.pop("OPENBLAS_CORETYPE", None)  # it would name the real processor
         for options in OPTIONS:
             for cpu in None, *args.emulate:
                 command = [*(["qemu-x86_64", "-cpu", cpu] if cpu else []), sys.executable, LASO]
