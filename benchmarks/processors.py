@@ -53,6 +53,7 @@ def main():
     subprocess.run([LASO, "warmup", "--portable"], check=True)
     if args.emulate:
         os.environ.pop("OPENBLAS_CORETYPE", None)  # it would name the real processor
+        os.environ["NPY_DISABLE_CPU_FEATURES"] = "X86_V3"  # qemu 7.2 breaks its argsort
         for options in OPTIONS:
             for cpu in None, *args.emulate:
                 command = [*(["qemu-x86_64", "-cpu", cpu] if cpu else []), sys.executable, LASO]

@@ -51,9 +51,7 @@ def refusal(line, capsys, status=1):
     return message
 
 
-@pytest.mark.parametrize(
-    "line", ["--help", "score labelled.txt", pytest.param("inspect m", marks=pytest.mark.xfail)]
-)
+@pytest.mark.parametrize("line", ["--help", "score labelled.txt", "inspect m"])
 def test_some_commands_never_compile(line, tmp_path, monkeypatch):
     monkeypatch.setenv("LASO_CACHE", str(tmp_path / "cold"))
     monkeypatch.setenv("PYTHONPROFILEIMPORTTIME", "1")

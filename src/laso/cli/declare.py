@@ -44,17 +44,6 @@ class Command(click.Command):
             self._declare(parameter, *typing.get_args(parameter.annotation))
 
     def _declare(self, parameter: inspect.Parameter, hint: Any, how: Option) -> None:
-        if not isinstance(how, Option):  # TYPER
-            flags = [
-                f for f in (how.default, *(how.param_decls or ())) if isinstance(f, str)
-            ]  # TYPER
-            how = (Argument if "Argument" in type(how).__name__ else Option)(
-                *flags,
-                help=how.help,
-                metavar=how.metavar,
-                min=how.min,
-                show_default=how.show_default,
-            )  # TYPER
         name, required = parameter.name, parameter.default is parameter.empty
         kind = typing.get_args(hint)[0] if type(None) in typing.get_args(hint) else hint
         many, metavar = typing.get_origin(kind) is list, how.metavar or ""
