@@ -78,8 +78,16 @@ def mix_in(update: Update, others: Iterable[Changes], examples: int) -> None:
     end_round(update, others, examples)
 
 
+def copy_into(update: Update, learned: Changes) -> None:
+    """Give a new learner `all_changes` of another."""
+    # The keys come in the order of their slots, and would pile up in a table that is too small.
+    keys = learned.weights["key"]
+    update.weights.make_room(1 + int((keys[1:] != keys[:-1]).sum()))
+    mix_in(update, [learned], 0)
+
+
 def all_changes(update: Update) -> Changes:
-    """From zero weights to a learner's own. Mixed into a new learner, they make it a copy."""
+    """From zero weights to a learner's own."""
     parcel = _Parcel()
     _read_all(update, parcel)
     return Changes(parcel.changes[: parcel.size], update.k - 1)

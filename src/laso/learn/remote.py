@@ -79,7 +79,7 @@ def _learn(
     new_learning: NewLearning, learned: Changes, blocks: list[bytes], orders: list[Ints]
 ) -> tuple[Work, Changes]:
     learning = new_learning(pickle.loads(blocks[0]))
-    mixing.mix_in(learning.update, [learned], 0)
+    mixing.copy_into(learning.update, learned)
     mixing.begin_round(learning.update, 0)
     lessons = zip(map(pickle.loads, blocks), orders, strict=True)
     work = Work.total(learn_batch(learning, *lesson) for lesson in lessons)

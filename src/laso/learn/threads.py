@@ -67,7 +67,7 @@ class Threads(Team):
 
         def learn(n: int) -> tuple[Work, Changes]:
             if learned and n:
-                mixing.mix_in(learners[n].update, [learned], 0)
+                mixing.copy_into(learners[n].update, learned)
             mixing.begin_round(learners[n].update, examples)
             work = learn_batch(learners[n], problems[n], shares[n])
             return work, mixing.own_changes(learners[n].update)

@@ -78,7 +78,7 @@ class Weights(Struct):
         self.used = dimensions * self.width
         enough = 0 if rows is None else _most_cells(rows.counts, self.width)
         self.grow("cells", self.used + enough + LANES)
-        self._new_slots(0 if rows is None else len(rows.keys))
+        self.make_room(0 if rows is None else len(rows.keys))
         if rows is not None:
             known = rows.vectors.shape[1]
             self._vectors()[:, :known] = rows.vectors
@@ -175,7 +175,7 @@ class Weights(Struct):
         if key == VECTORS:
             return column
         if 2 * self.size >= len(self.slots):
-            self._new_slots(self.size)
+            self.make_room(self.size)
         at = self.find(key)
         slot = self.slots[at]
         for pair in range(slot.size):
@@ -228,7 +228,8 @@ class Weights(Struct):
         return start
 
     @interpreted
-    def _new_slots(self, rows: int) -> None:
+    def make_room(self, rows: int) -> None:
+        """A new table, for this many rows or more."""
         bits = (2 * rows + 64).bit_length()
         self.old_slots, self.slots = self.slots, aligned_zeros(1 << bits, _SLOT.dtype)
         self.shift = 64 - bits
