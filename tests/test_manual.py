@@ -25,7 +25,7 @@ PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 
 BLOCK = re.compile(r"^```(\w*)( norun)?\n((?s:.*?))^```|^\n((?:    (?:laso|echo) .*\n)+)", re.M)
 SLOW = re.compile(r"pip install|benchmarks/|laso (reproduce|warmup)|--scheduler")
-COMMAND = re.compile(r"(?:^|[ /])laso ([a-z][^|<>&;#\n]*)")
+COMMAND = re.compile(r"(?:^|[|&;]) *(?:\S*/)?laso ([a-z][^|<>&;#\n]*)", re.M)
 
 X, TAGS, Y = toy.tagged(40)
 CONLLU = "".join(

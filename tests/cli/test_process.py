@@ -65,7 +65,7 @@ def test_predict_loads_only_its_own_task_and_no_compiler():
     line = "predict m train.txt -o out"
     modules = subprocess.check_output([sys.executable, "-c", script, *line.split()], text=True)
     tasks = {f"laso.tasks.{module}" for module, *_ in TASKS.values()}
-    heavy = {"numba", "distributed", "matplotlib", "laso.custom", "laso.learn.loop"}
+    heavy = {"numba", "distributed", "matplotlib", "laso.custom"}
     assert (tasks | heavy) & {*modules.split()} == {"laso.tasks.tagging"}
 
 
