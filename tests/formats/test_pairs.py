@@ -51,3 +51,10 @@ def test_errors_name_the_line(tmp_path, text, message):
 def test_writes_a_line_for_each_line(tmp_path):
     table = table_of(tmp_path, "ab\n\ncd\told\n")
     assert table.render([Prediction([["a b", "k"]])], [""]) == "ab\ta b\n\ncd\tk\n"
+
+
+def test_a_header_with_the_symbols_first_is_refused(tmp_path):
+    path = tmp_path / "pairs.tsv"
+    path.write_text("\nIPA\tword\na k s\tax\n")
+    with pytest.raises(DataError, match=r"pairs\.tsv:2: .*swap the columns"):
+        list(read_pairs(path))

@@ -34,7 +34,7 @@ class Layout:
     def default(cls, inputs: int = 1, layers: int = 1, words: Sequence[str] = ()) -> "Layout":
         """For a model fitted in Python: inputs, then labels. `words` shape the tokeniser."""
         columns = tuple(map(Column, range(inputs + layers)))
-        tokeniser = Tokeniser.imitating(words[:_TOKENISER_WORDS])
+        tokeniser = Tokeniser.imitating([*map(str, words[:_TOKENISER_WORDS])])
         return cls(columns[:inputs], columns[inputs:], width=len(columns), tokeniser=tokeniser)
 
     def naming(self, names: Sequence[str]) -> "Layout":

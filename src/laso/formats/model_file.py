@@ -37,10 +37,14 @@ def to_bytes(settings: dict[str, Any], arrays: Arrays) -> bytes:
 
 def signed(content: bytes) -> bytes:
     """The content with its checksum made right."""
-    before, after = content[: _CHECKSUM.start], memoryview(content)[_CHECKSUM.stop :]
-    checksum = hashlib.sha256(before + b"0" * 64)
-    checksum.update(after)
-    return b"".join([before, checksum.hexdigest().encode(), after])
+    after = memoryview(content)[_CHECKSUM.stop :]
+    return b"".join([content[: _CHECKSUM.start], _checksum(content), after])
+
+
+def _checksum(content: bytes) -> bytes:
+    checksum = hashlib.sha256(content[: _CHECKSUM.start] + b"0" * 64)
+    checksum.update(memoryview(content)[_CHECKSUM.stop :])
+    return checksum.hexdigest().encode()
 
 
 def from_bytes(content: bytes, name: str) -> tuple[dict[str, Any], Arrays]:
@@ -54,7 +58,7 @@ def from_bytes(content: bytes, name: str) -> tuple[dict[str, Any], Arrays]:
                 f"{name}: the model has format {header['format']}, and this laso reads up to "
                 f"{FORMAT}; upgrade laso"
             )
-        if signed(content) == content:
+        if _checksum(content) == content[_CHECKSUM]:
             return dict(header["model"]), safetensors.numpy.load(content)
     except ModelError:
         raise
@@ -73,10 +77,12 @@ def _parse(text: str) -> Any:
 
 
 def read_bytes(path: str | os.PathLike[str]) -> bytes:
-    with open(path, "rb") as stream:
-        content = stream.read(_CHECKSUM.stop)
-        # A huge file of another kind is refused at once.
-        return content + stream.read() if content.startswith(_OPENING, 8) else content
+    with open(path, "rb", buffering=0) as stream:
+        if stream.seekable():  # a huge file of another kind is refused at once
+            if not (head := stream.read(_CHECKSUM.stop)).startswith(_OPENING, 8):
+                return head
+            stream.seek(0)
+        return stream.readall()
 
 
 @contextlib.contextmanager

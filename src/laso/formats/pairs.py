@@ -15,11 +15,12 @@ from laso.formats.table import Prediction, Table
 COLUMNS = ("word", "symbols")
 
 _PIECE = 1 << 14  # characters; few, since each is a step of the search
-_HEADER = re.compile(
-    r"#? ?(word|spelling|orthography|grapheme|source|src|input)s? *\t *"
-    r"(symbol|phone|phoneme|pronunciation|transcription|transliteration|ipa|target|tgt|output)s?",
-    re.IGNORECASE,
+_WORDS = "(word|spelling|orthography|grapheme|source|src|input)s?"
+_SYMBOLS = (
+    "(symbol|phone|phoneme|pronunciation|transcription|transliteration|ipa|target|tgt|output)s?"
 )
+_HEADER = re.compile(rf"#? ?{_WORDS} *\t *{_SYMBOLS}", re.IGNORECASE)
+_SWAPPED_HEADER = re.compile(rf"#? ?{_SYMBOLS} *\t *{_WORDS}", re.IGNORECASE)
 _QUOTED = re.compile(r'"((?:[^"]|"")+)"')  # as spreadsheets write a cell
 
 
@@ -50,11 +51,11 @@ class PairTable(Table):
     def __init__(self, text: str, file: str, first_line: int, at_top: bool) -> None:
         self._lines_read = [line.rstrip(" \t") for line in text.split("\n")[:-1]]
         self._rows = [i for i, line in enumerate(self._lines_read) if line]
-        if (
-            at_top
-            and self._rows
-            and _HEADER.fullmatch(self._lines_read[self._rows[0]].replace('"', ""))
-        ):
+        top = self._lines_read[self._rows[0]].replace('"', "") if at_top and self._rows else ""
+        if _SWAPPED_HEADER.fullmatch(top):
+            cause = "this header puts the symbols before the word; swap the columns"
+            raise DataError(f"{file}:{first_line + self._rows[0]}: {cause}")
+        if _HEADER.fullmatch(top):
             del self._rows[0]
         lines = first_line + np.array(self._rows, np.int64)
         super().__init__(file, COLUMNS, np.ones(len(lines), np.int64), lines)

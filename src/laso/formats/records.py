@@ -92,10 +92,11 @@ def _read_spans(fields: dict[str, Any], text: str) -> list[tuple[int, int, str]]
     for item in next((items for items in lists if items and not isinstance(items[0], str)), []):
         match item:
             case (
-                [int(start), int(stop), str(kind), *_]
-                | {"start": int(start), "end": int(stop), "label": str(kind)}
-                | {"start_offset": int(start), "end_offset": int(stop), "label": str(kind)}
-            ) if kind:
+                [start, stop, str(kind), *_]
+                | {"start": start, "end": stop, "label": str(kind)}
+                | {"start_offset": start, "end_offset": stop, "label": str(kind)}
+            ) if kind.strip() and _is_whole(start) and _is_whole(stop):
+                start, stop, kind = int(start), int(stop), kind.strip()
                 if not (0 <= start < stop <= len(text) and text[start:stop].strip()):
                     cause = f"is empty or outside the text of {len(text)} characters"
                     raise DataError(f"the span from {start} to {stop} {cause}")
@@ -108,3 +109,8 @@ def _read_spans(fields: dict[str, Any], text: str) -> list[tuple[int, int, str]]
         if c < b:
             raise DataError(f"the spans from {a} to {b} and from {c} to {d} overlap")
     return spans
+
+
+def _is_whole(number: object) -> bool:
+    """A table library writes 3 as 3.0."""
+    return type(number) is int or (type(number) is float and number.is_integer())

@@ -60,6 +60,11 @@ class Scheme:
             return self.family
         return f"{self.family} {'with' if self.outside else 'without'} O"
 
+    @property
+    def marks_borders(self) -> bool:
+        """Whether it has a letter only for where two spans of a type touch."""
+        return self.family in _AT_BORDER
+
     @classmethod
     def named(cls, name: str) -> "Scheme":
         """The scheme whose `name` this is."""
@@ -72,7 +77,7 @@ class Scheme:
     def decode(self, codes: Ints, lengths: Lengths, types: Sequence[str]) -> list[str]:
         """The label of each token, given well-formed codes."""
         table = _label_table(self.family, tuple(types))
-        if self.family in _AT_BORDER:
+        if self.marks_borders:
             codes = codes + len(table) // 2 * self._at_border(codes, lengths)
         labels: list[str] = table[codes].tolist()
         return labels

@@ -5,11 +5,12 @@ import unicodedata
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import cache, cached_property
+from functools import cache
 from itertools import chain, groupby, islice
 
 from laso.errors import DataError, OptionError
 from laso.formats.limits import MAX_TOKENS, TOO_LONG
+from laso.lazy import cached_property
 
 # Scripts written without spaces, in which each character is a token: Thai, Lao, Myanmar, Khmer,
 # kana and Han.

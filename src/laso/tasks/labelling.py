@@ -19,6 +19,8 @@ from laso.search.paths import Paths
 from laso.tasks.layer import OUTSIDE, Layer
 from laso.tasks.task import Task
 
+MAX_LAYERS = 100
+
 _LONGEST_EXAMPLE = 250
 
 
@@ -45,6 +47,8 @@ class Labelling(Task):
     def __init__(
         self, featurizer: Featurizer, layers: list[Layer], features: str, **settings: int
     ) -> None:
+        if len(layers) > MAX_LAYERS:
+            raise DataError(f"there are {len(layers):,} layers of labels, of at most {MAX_LAYERS}")
         self.featurizer, self.layers, self.features = featurizer, layers, features
         self.settings = settings
 

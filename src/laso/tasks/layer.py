@@ -1,8 +1,8 @@
 """A layer of labels, such as POS tags or chunks, and the codes that the search uses for them."""
 
 import logging
+import re
 from collections.abc import Sequence
-from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -13,6 +13,7 @@ from laso.features.corpus import Corpus, Label
 from laso.features.spelling import distinct
 from laso.formats import schemes
 from laso.formats.schemes import FIRST, INSIDE, LAST, ONLY, Scheme
+from laso.lazy import cached_property
 from laso.native.struct import FloatMatrix, Ids, Ints
 from laso.options import MAX_LABELS
 from laso.scoring import span_f1
@@ -22,6 +23,7 @@ log = logging.getLogger("laso")
 OUTSIDE, UNKNOWN = 0, -1
 
 _USUAL_NOVELTY = 0.1
+_SURROGATE = re.compile("[\ud800-\udfff]")
 
 
 class Layer:
@@ -38,6 +40,8 @@ class Layer:
                 f"there are {self.size:,} labels, and there must be from 1 to {MAX_LABELS:,}"
                 + (", where a type of span counts as four" if scheme else "")
             )
+        for name in filter(_SURROGATE.search, self.names):
+            raise DataError(f"the label {name[:40]!a} is not valid Unicode")
 
     @classmethod
     def learn(cls, labels: list[Label], lengths: Ints, old: "Layer | None" = None) -> "Layer":
@@ -68,7 +72,11 @@ class Layer:
     @classmethod
     def from_json(cls, saved: Any) -> "Layer":
         scheme = Scheme.named(saved["scheme"]) if saved["scheme"] else None
-        return cls([str(name) for name in saved["names"]], scheme, [*map(int, saved["singles"])])
+        names, singles = [*map(str, saved["names"])], [*map(int, saved["singles"])]
+        may_be_single = range(len(names)) if scheme and not scheme.marks_borders else ()
+        if len({*names}) < len(names) or not all(kind in may_be_single for kind in singles):
+            raise ValueError("the labels do not fit together")
+        return cls(names, scheme, singles)
 
     def describe(self) -> str:
         if self.scheme:
