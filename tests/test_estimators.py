@@ -6,6 +6,7 @@ import joblib
 import numpy as np
 import pytest
 import toy
+from dask_cluster import cluster_client  # noqa: F401
 from sklearn.base import clone
 from sklearn.model_selection import GridSearchCV
 
@@ -128,3 +129,29 @@ def test_results_depend_on_neither_batches_nor_jobs(model, monkeypatch, n_jobs):
         model.score(X, [*Y, []])
     with pytest.raises(laso.DataError, match=r"X has at least \d+ sentences, but y has 9"):
         model.score(X, Y[:9])
+
+
+def test_files_teach_what_the_same_sentences_do(tmp_path):
+    (tmp_path / "f").write_text(toy.as_columns(X, Y))
+    from_files = laso.Tagger(epochs=2).fit_files(tmp_path / "f", dev=tmp_path / "f")
+    assert from_files.predict_spans(X) == laso.Tagger(epochs=2).fit(X, Y, X, Y).predict_spans(X)
+
+
+def test_an_interrupted_fit_keeps_the_best_model_so_far():
+    def interrupt(progress):
+        raise KeyboardInterrupt
+
+    tagger = laso.Tagger(epochs=50)
+    with pytest.raises(KeyboardInterrupt):
+        tagger.fit(X, Y, progress=interrupt)
+    assert tagger.model_.history["passes"] < 50
+    assert tagger.score(X, Y) > 0.8
+
+
+def test_fit_and_grid_search_on_a_cluster(cluster_client):  # noqa: F811
+    assert laso.Tagger(epochs=3).fit(X, Y, client=cluster_client).score(X, Y) > 0.95
+    grid = GridSearchCV(laso.Tagger(epochs=2), {"beam": [1, 3]}, cv=2, error_score="raise")
+    here = clone(grid).fit(X, Y).cv_results_["mean_test_score"]
+    with cluster_client.as_current(), joblib.parallel_config("dask", client=cluster_client):
+        there = grid.set_params(n_jobs=2).fit(X, Y).cv_results_["mean_test_score"]
+    assert there.tolist() == here.tolist()

@@ -3,7 +3,7 @@
 import dataclasses
 import math
 import os
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import partial
 from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple, Self
@@ -11,22 +11,23 @@ from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple, Self
 import numpy as np
 
 from laso.atomic import write_atomically
+from laso.cluster import Client
 from laso.errors import DataError, NotFittedError
 from laso.features.corpus import Corpus, Label, as_list, batches, read_labels
 from laso.formats import schemes
+from laso.formats.layout import Key
 from laso.learn.passes import Progress
 from laso.model import storage
 from laso.model.explanation import Decision, Strength, explain, strengths
 from laso.model.model import Model
 from laso.model.nbest import best_outputs
 from laso.model.threads import threaded
-from laso.model.training import train
+from laso.model.training import Training
 from laso.options import Options, Path, count_jobs
 from laso.params import Params
 from laso.tasks import TASKS, task_named
 
 if TYPE_CHECKING:
-    from laso.cluster import Client
     from laso.trace.picture import Trace
 
 Sentences = Iterable[Iterable[Any]]
@@ -65,6 +66,7 @@ class Estimator(Options, Params):
         y_dev: Sentences | None = None,
         *,
         progress: Callable[[Progress], None] | None = None,
+        client: Client | None = None,
     ) -> Self:
         """Learn from scratch. Passes stop on the dev data, or else on a slice of X."""
         if (X_dev is None) != (y_dev is None):
@@ -72,7 +74,34 @@ class Estimator(Options, Params):
         self.check()
         corpus = self._corpus(X, y, names=True, is_new=True)
         dev = None if X_dev is None else self._corpus(X_dev, y_dev, is_new=True)
-        self.model_ = train(task_named(self.task), corpus, self, dev=dev, report=progress)
+        training = Training(self, dev, report=progress, keep=self._keep, client=client)
+        self._keep(training.on_corpus(task_named(self.task), corpus))
+        return self
+
+    def fit_files(
+        self,
+        paths: Path | Iterable[Path],
+        dev: Path | None = None,
+        *,
+        word_column: Key | None = None,
+        label_columns: Sequence[Key] = (),
+        label_names: Sequence[str] = (),
+        encoding: str = "utf-8",
+        cache: Path | None = None,
+        progress: Callable[[Progress], None] | None = None,
+        client: Client | None = None,
+    ) -> Self:
+        """Learn from files, as `laso train` does. They may be larger than memory."""
+        from laso.files.cache import course_of
+        from laso.files.training import LabelledFiles
+
+        self.check()
+        columns = word_column, label_columns, label_names
+        files = LabelledFiles(task_named(self.task), *columns, self.template, encoding)
+        with course_of(files, _paths(paths), self, cache) as course:
+            held = files.dev(dev, course.layout) if dev else None
+            training = Training(self, held, report=progress, keep=self._keep, client=client)
+            self._keep(training.on_course(course))
         return self
 
     def partial_fit(self, X: Sentences, y: Sentences) -> Self:
@@ -80,7 +109,7 @@ class Estimator(Options, Params):
         old = getattr(self, "model_", None)
         corpus = self._corpus(X, y, names=True, is_new=old is None)
         options = dataclasses.replace(self, epochs=self.epochs or 1)
-        self.model_ = train(task_named(self.task), corpus, options, old=old)
+        self._keep(Training(options, old=old).on_corpus(task_named(self.task), corpus))
         return self
 
     def predict(
@@ -93,7 +122,11 @@ class Estimator(Options, Params):
         return self._each(lambda c: self._nest(c, self._model.predict(c, beam)), X, constraints)
 
     def predict_files(
-        self, paths: Iterable[Path], folder: Path, client: "Client | None" = None, **options: Any
+        self,
+        paths: Path | Iterable[Path],
+        folder: Path,
+        client: Client | None = None,
+        **options: Any,
     ) -> list[str]:
         """Label each file into one of the same name in a folder, and give the new paths.
 
@@ -101,8 +134,7 @@ class Estimator(Options, Params):
         """
         from laso.files.outputs import Request
 
-        model, request = self._model, Request(**options)
-        sources = [*map(os.fspath, as_list(paths, "paths", "files"))]
+        model, request, sources = self._model, Request(**options), _paths(paths)
         targets = request.targets_in(folder, sources)
         if client is None:
             request.write(model, sources, targets, count_jobs(self.n_jobs))
@@ -122,7 +154,9 @@ class Estimator(Options, Params):
 
         def rank(corpus: Corpus) -> list[list[Output]]:
             ranked = best_outputs(self._model, corpus, n, beam)
-            return [[Output(self._output(layers), p) for layers, p in found] for found in ranked]
+            return [
+                [Output(self._output([*map(list, x)]), p) for x, p in found] for found in ranked
+            ]
 
         return self._each(rank, X, constraints)
 
@@ -157,6 +191,10 @@ class Estimator(Options, Params):
     def save(self, path: Path) -> None:
         """Write the model, which `laso.load` and the `laso` command read."""
         write_atomically(path, storage.to_bytes(self._model))
+
+    def _keep(self, model: Model) -> None:
+        """Training also calls this if it is interrupted, with the best model so far."""
+        self.model_ = model
 
     @property
     def _model(self) -> Model:
@@ -228,6 +266,10 @@ class Estimator(Options, Params):
             self.model_ = storage.from_bytes(state["model_"], "the pickled model")
 
 
+def _paths(paths: Path | Iterable[Path]) -> list[str]:
+    return [os.fspath(x) for x in ([paths] if isinstance(paths, str | os.PathLike) else paths)]
+
+
 class Labeller(Estimator):
     """An estimator that gives each token a label, and can say how sure it is."""
 
@@ -260,7 +302,7 @@ class Labeller(Estimator):
         return self._nest(corpus, [_as_dicts(layer.classes, table) for layer, table in layers])
 
     def _probable(self, beam: int | None, corpus: Corpus) -> list[Output]:
-        found = self._model.confident(corpus, beam)
+        found = self._model.confident(corpus, beam, spans=False)
         assert found.probability is not None
         labels = self._nest(corpus, [*map(list, found.layers)])
         return [*map(Output, labels, found.probability.tolist())]

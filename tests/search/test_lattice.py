@@ -4,12 +4,17 @@ from collections import defaultdict
 
 import numpy as np
 import pytest
+import toy
 from graphs import Graphs, as_weights
 
+import laso
+from laso.native.entry import entry
 from laso.search.decoder import Decoder
+from laso.search.lattice import Lattices
+from laso.search.loop import Search
 from laso.search.menu import NONE
-from laso.search.paths import best_paths
-from laso.search.queue import enqueue_function
+from laso.search.paths import Paths, best_paths
+from laso.search.queue import UNBOUNDED, enqueue_function
 from laso.search.reasons import reasons
 
 
@@ -82,3 +87,39 @@ def test_reasons_add_up_to_the_score(case):
         path = graphs.paths(x)[-1]
         terms = reasons(graphs.problem, as_weights(w), x, path.steps)
         assert terms["score"].sum() == pytest.approx(path.score(w), abs=1e-4)
+
+
+@pytest.mark.parametrize("kind", [laso.Tagger, laso.Chunker])
+@pytest.mark.parametrize(("search", "beam"), [("beam", 3), ("exact", None)])
+def test_a_long_input_has_the_lattice_that_one_stretch_would_give(kind, search, beam):
+    X, _, y = toy.tagged(150)
+    estimator = kind(epochs=1, update="perceptron").fit(X[:9], y[:9])
+    model, words = estimator.model_, [word for x in X for word in x]
+    problem = model.task.problem(estimator._corpus([words]))
+    enqueue = enqueue_function(search, beam) | {"keeps_arcs": True}
+    decoder, whole = Decoder(problem, model.weights, enqueue), Lattices()
+    path = decoder.decode(problem, np.arange(1)).moves(0)
+    last_nodes, kept = decoder.search.space.size, decoder.lattices.copy()
+    _search_whole(decoder.search, whole, paths := Paths())
+    assert (len(words) > 600, path) == (True, paths.moves(0))
+    assert kept.size <= whole.size
+    assert last_nodes < decoder.search.space.size / 2
+
+    def by_place(lattices):
+        arcs, totals = lattices.arcs[1 : lattices.size], defaultdict(float)
+        moves = arcs[["level", "arg", "label"]].tolist()
+        for move, probability in zip(moves, lattices.probabilities(9.0)[1:], strict=True):
+            totals[move] += probability
+        return {move: total for move, total in totals.items() if total}
+
+    assert by_place(kept) == pytest.approx(by_place(whole), abs=1e-9)
+
+
+@entry
+def _search_whole(search: Search, lattices: Lattices, paths: Paths) -> None:
+    search.start(0)
+    search.make_queue(0)
+    search.add_root(0)
+    search.run(UNBOUNDED)
+    lattices.add(search.queue)
+    paths.add(search.space, search.queue.best())

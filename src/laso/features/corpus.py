@@ -8,7 +8,7 @@ from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, S
 from dataclasses import dataclass, field
 from itertools import chain
 from operator import itemgetter
-from typing import Any, cast
+from typing import Any, TypeVar, cast
 
 import numpy as np
 
@@ -20,6 +20,7 @@ from laso.formats.limits import check_lengths
 from laso.lazy import cached_property
 from laso.native.struct import FloatMatrix, Ints
 
+Flat = TypeVar("Flat", list[Any], tuple[Any, ...])
 Label = str | frozenset[str] | None
 """One label, any of several, or unknown."""
 
@@ -67,11 +68,11 @@ class Corpus:
         place = self.place or Corpus(self.lengths, first=self.first).where
         return dataclasses.replace(self, lengths=lengths, place=place)
 
-    def nest(self, flat: list[Any]) -> list[list[Any]]:
-        """A value for each token, as a list for each sentence."""
+    def nest(self, flat: Flat) -> list[Flat]:
+        """A value for each token, as a slice for each sentence."""
         if len(self.lengths) == 1:
             return [flat]
-        stops = np.cumsum(self.lengths).tolist()
+        stops: list[int] = np.cumsum(self.lengths).tolist()
         return list(map(flat.__getitem__, map(slice, [0, *stops], stops)))
 
 

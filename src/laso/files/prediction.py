@@ -2,7 +2,8 @@
 
 import contextlib
 from collections.abc import Sequence
-from itertools import chain
+from functools import reduce
+from operator import iadd
 from typing import Any
 
 import numpy as np
@@ -42,8 +43,9 @@ def predict_table(
         corpus.allowed += [[None] * table.tokens] * (len(layout.label_columns) - 1)
     if nbest is not None:
         return layout.render(table, _ranks(best_outputs(model, corpus, nbest, beam)))
-    found = model.confident(corpus, beam) if confidence else Prediction(model.predict(corpus, beam))
-    return layout.render(table, found)
+    if confidence:
+        return layout.render(table, model.confident(corpus, beam, table.writes_spans))
+    return layout.render(table, Prediction(model.predict(corpus, beam)))
 
 
 def given_tags(model: Model, table: Table) -> list[list[Label]]:
@@ -66,9 +68,9 @@ def _allowed(cell: str) -> Any:
 def _ranks(ranked: list[Ranking]) -> list[Prediction]:
     predictions = []
     for rank in range(max(map(len, ranked))):
-        outputs, chances = zip(*(found[min(rank, len(found) - 1)] for found in ranked), strict=True)
         present = np.array([rank < len(found) for found in ranked])
-        layers = [[*chain(*layer)] for layer in zip(*outputs, strict=True)]
+        outputs, chances = zip(*[found[rank % len(found)] for found in ranked], strict=True)
+        layers = [reduce(iadd, layer, list[str]()) for layer in zip(*outputs, strict=True)]
         predictions.append(Prediction(layers, probability=np.array(chances), present=present))
     return predictions
 

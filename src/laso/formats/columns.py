@@ -3,6 +3,7 @@
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import compress, repeat
 
 import numpy as np
 
@@ -100,10 +101,14 @@ class ColumnTable(Table):
         for rank, prediction in enumerate(predictions):
             # The text between sentences, and a sentence, in turn.
             pieces = self._grid.splice(self._edits(prediction, layers), self._extents.tolist())
-            for s, sentence in enumerate(pieces[1::2]):
-                if prediction.present is None or prediction.present[s]:
-                    p = None if prediction.probability is None else prediction.probability[s]
-                    candidates[s].append(self._annotate(sentence, rank if ranked else None, p))
+            chances = (
+                repeat(None) if prediction.probability is None else prediction.probability.tolist()
+            )
+            ranks = repeat(rank if ranked else None)
+            present = repeat(True) if prediction.present is None else prediction.present.tolist()
+            texts = map(self._annotate, pieces[1::2], ranks, chances)
+            for found, text in compress(zip(candidates, texts, strict=True), present):
+                found.append(text)
         pieces[1::2] = map("\n".join, candidates)
         return "".join(pieces)
 
@@ -128,10 +133,9 @@ class ColumnTable(Table):
 
     def _annotate(self, sentence: str, rank: int | None, probability: float | None) -> str:
         """A sentence under the line that crf_test gives it."""
-        notes = [f" {rank}"] * (rank is not None)
-        if probability is not None:
-            notes.append(f" {probability:.6f}")
-        return f"#{''.join(notes)}\n{sentence}"
+        opening = "#" if rank is None else f"# {rank}"
+        ending = "" if probability is None else f" {probability:.6f}"
+        return f"{opening}{ending}\n{sentence}"
 
 
 def _commonest(counts: list[int]) -> int:

@@ -17,7 +17,8 @@ ROW = re.compile(
     r"((\t[^\t]+){5}\t(\d+|_)(\t[^\t]+){3}|( +[^ ]+){5} +(\d+|_)( +[^ ]+){3})"
 )
 _NO_WORD = re.compile(r"\d+[-.]\d+")
-_SENT_ID = re.compile(r"^(# *sent_id *= *\S+)", re.MULTILINE)
+_COMMENTS = re.compile(r"\A((?:#.*\n)*+)")
+_SENT_ID = re.compile(r"^# *sent_id *= *\S+", re.MULTILINE)
 _DOCUMENT = re.compile(r"^# *new(doc|par)\b.*\n", re.MULTILINE)
 
 
@@ -76,7 +77,9 @@ class ConlluTable(ColumnTable):
 
     def _annotate(self, sentence: str, rank: int | None, probability: float | None) -> str:
         if rank:  # an ID must be unique, and a document begins only once
-            sentence = _DOCUMENT.sub("", _SENT_ID.sub(rf"\1-rank{rank}", sentence))
+            _, comments, rows = _COMMENTS.split(sentence, maxsplit=1)
+            comments = _SENT_ID.sub(lambda match: f"{match[0]}-rank{rank}", comments)
+            sentence = _DOCUMENT.sub("", comments) + rows
         notes = "" if rank is None else f"# rank = {rank}\n"
         if probability is not None:
             notes += f"# probability = {probability:.6f}\n"

@@ -31,8 +31,9 @@ class Edit(NamedTuple):
         """Each text comes after the prefix."""
         joined = prefix + f"\0{prefix}".join(texts) + "\0" if texts else ""
         data = np.frombuffer(joined.encode(), np.uint8)
-        sizes = np.diff(np.flatnonzero(data == 0), prepend=-1) - 1
-        return cls(starts, stops, data.compress(data), sizes)
+        is_end = data == 0
+        sizes = np.diff(np.flatnonzero(is_end), prepend=-1) - 1
+        return cls(starts, stops, data.compress(~is_end), sizes)
 
     @classmethod
     def of_probabilities(cls, at: Ints, values: Floats, prefix: str) -> "Edit":

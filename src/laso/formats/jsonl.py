@@ -60,6 +60,8 @@ class RecordReader(Reader):
 
 
 class RecordTable(Table):
+    writes_spans = True
+
     def __init__(self, file: str, names: list[str], records: list[Record], format: str) -> None:
         lengths = np.array([record.length for record in records], np.int64)
         lines = np.repeat(np.array([record.number for record in records], np.int64), lengths)

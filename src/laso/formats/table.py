@@ -45,6 +45,8 @@ class Table(ABC):
     """One of "columns", "CoNLL-U", "JSON Lines", "text" and "pairs"."""
     word: int | None = None
     """The column of words, where the format says."""
+    writes_spans = False
+    """Whether it has a place for the confidence of spans."""
 
     def __init__(self, file: str, names: Sequence[str], lengths: Ints, lines: Ints) -> None:
         self.file = file

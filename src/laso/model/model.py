@@ -1,6 +1,5 @@
 """A trained model, and what it predicts."""
 
-import contextlib
 import dataclasses
 from collections.abc import Iterator
 from dataclasses import dataclass, field
@@ -26,7 +25,8 @@ from laso.search.weights import Rows, Weights
 from laso.tasks.labelling import Labelling
 from laso.tasks.task import Task
 
-_LATTICE_STATES, _EXACT_WIDTH = 32_000, 64
+_LATTICE_STATES, _EXACT_WIDTH = 64_000, 64
+_MOST_KEPT = 1 << 26  # bytes of nodes and arcs; a decoder that one long input has swollen is let go
 
 
 @dataclass(eq=False)
@@ -50,20 +50,24 @@ class Model:
     def weights(self) -> Weights:
         return Weights(*self.task.shape, self.rows)
 
-    @contextlib.contextmanager
-    def decoder(self, problem: CompiledProblem, enqueue: dict[str, Any]) -> Iterator[Decoder]:
-        """A decoder that no other thread is using."""
+    def _search(
+        self, problem: CompiledProblem, sentences: Ints, enqueue: dict[str, Any]
+    ) -> tuple[Paths, Any]:
+        """The paths and any lattices, from a decoder that no other thread is using."""
         idle = self._idle.setdefault(tuple(enqueue.items()), [])
         try:
             decoder = idle.pop()
         except IndexError:
             decoder = Decoder(problem, self.weights, enqueue)
-        yield decoder
+        paths, lattices = decoder.decode(problem, sentences), decoder.lattices
+        if decoder.search.space.nodes.nbytes + lattices.arcs.nbytes > _MOST_KEPT:
+            return paths, lattices
+        found = paths, lattices.copy() if "keeps_arcs" in enqueue else None
         idle.append(decoder)
+        return found
 
     def paths(self, problem: CompiledProblem, sentences: Ints, beam: int | None = None) -> Paths:
-        with self.decoder(problem, self.recipe.enqueue(beam)) as decoder:
-            return decoder.decode(problem, sentences)
+        return self._search(problem, sentences, self.recipe.enqueue(beam))[0]
 
     def predict(self, corpus: Corpus, beam: int | None = None) -> list[list[str]]:
         """By layer, the label of each token."""
@@ -79,9 +83,8 @@ class Model:
     def lattices(
         self, problem: CompiledProblem, sentences: Ints, enqueue: dict[str, Any]
     ) -> Lattices:
-        with self.decoder(problem, enqueue) as decoder:
-            decoder.decode(problem, sentences)
-            return decoder.lattices
+        lattices: Lattices = self._search(problem, sentences, enqueue)[1]
+        return lattices
 
     def beliefs(
         self, problem: CompiledProblem, corpus: Corpus, sentences: Ints, beam: int | None = None
@@ -95,18 +98,18 @@ class Model:
         for sentences in lattice_batches(corpus.lengths, self.recipe.lattice_enqueue(beam)):
             yield self.beliefs(problem, corpus, sentences, beam)
 
-    def confident(self, corpus: Corpus, beam: int | None = None) -> Prediction:
+    def confident(self, corpus: Corpus, beam: int | None = None, spans: bool = True) -> Prediction:
         """What `predict` gives, with the probability of each token, span and sentence."""
         temperature, span_line, sentence_line = self.calibration
         layers = self.labelling.layers
-        spanned = [n for n, layer in enumerate(layers) if layer.scheme]
-        labels, tokens, spans, sentences = [], [], [], []
+        spanned = [n for n, layer in enumerate(layers) if spans and layer.scheme]
+        labels, tokens, chances, sentences = [], [], [], []
         for beliefs in self._all_beliefs(corpus, beam):
             labels.append(beliefs.labels)
             tokens.append(beliefs.tokens(temperature))
-            spans.append([span_line(beliefs.spans(temperature, n)) for n in spanned])
+            chances.append([span_line(beliefs.spans(temperature, n)) for n in spanned])
             sentences.append(sentence_line(beliefs.sentences(temperature)))
-        by_layer = dict(zip(spanned, _join(spans), strict=True))
+        by_layer = dict(zip(spanned, _join(chances), strict=True))
         return Prediction(
             [[*chain(*parts)] for parts in zip(*labels, strict=True)],
             _join(tokens),

@@ -3,14 +3,13 @@
 import numpy as np
 
 from laso.features.corpus import Corpus
-from laso.model.calibration import Platt
 from laso.model.model import Model, lattice_batches
 from laso.native.struct import Ints
 from laso.options import MAX_NBEST, check_count
 from laso.search.paths import Paths, best_paths
 
 Output = tuple[tuple[str, ...], ...]  # the labels, by layer
-Ranking = list[tuple[list[list[str]], float]]
+Ranking = list[tuple[Output, float]]
 
 
 def best_outputs(
@@ -21,9 +20,10 @@ def best_outputs(
     The first is what `predict` gives, and the others follow from best to worst.
     """
     check_count("nbest", count or 0, 1, MAX_NBEST)
-    problem, most = model.task.problem(corpus), count * model.task.paths_per_output
-    enqueue, rankings = model.recipe.lattice_enqueue(beam, most), []
-    for sentences in lattice_batches(model.task.sizes(corpus), enqueue):
+    sizes, most = model.task.sizes(corpus), count * model.task.paths_per_output
+    problem, enqueue = model.task.problem(corpus), model.recipe.lattice_enqueue(beam, most)
+    rankings: list[Ranking] = []
+    for sentences in lattice_batches(sizes, enqueue):
         lattices = model.lattices(problem, sentences, enqueue)
         found: list[dict[Output, float]] = [{} for _ in sentences]
         for paths in model.paths(problem, sentences, beam), best_paths(lattices, most):
@@ -32,21 +32,20 @@ def best_outputs(
             outputs = _outputs(model, corpus, paths, sentences)
             for source, output, chance in zip(sources, outputs, chances, strict=True):
                 found[source].setdefault(output, chance)
-        rankings += [_calibrated([*x.items()][:count], model.calibration.sentence) for x in found]
+        firsts = model.calibration.sentence(np.array([next(iter(x.values())) for x in found]))
+        rankings += map(_calibrated, ([*x.items()][:count] for x in found), firsts.tolist())
     return rankings
 
 
 def _outputs(model: Model, corpus: Corpus, paths: Paths, sentences: Ints) -> list[Output]:
     paths.paths["source"] = sentences[paths.paths["source"]]
     nest = Corpus(corpus.lengths[paths.paths["source"]]).nest
-    layers = (map(tuple, nest(labels)) for labels in model.task.outputs(paths, corpus))
+    layers = (nest(tuple(labels)) for labels in model.task.outputs(paths, corpus))
     return [*zip(*layers, strict=True)]
 
 
-def _calibrated(outputs: list[tuple[Output, float]], line: Platt) -> Ranking:
-    """Calibrate the first output's probability, and share out the rest as before."""
-    first, *others = (chance for _, chance in outputs)
-    calibrated = float(line(np.array(first)))
-    share = (1 - calibrated) / max(1 - first, sum(others), 1e-300)
-    chances = [calibrated, *(min(chance * share, calibrated) for chance in others)]
-    return [([*map(list, output)], p) for (output, _), p in zip(outputs, chances, strict=True)]
+def _calibrated(outputs: list[tuple[Output, float]], calibrated: float) -> Ranking:
+    """The first output gets its calibrated probability, and the rest is shared out as before."""
+    (best, first), *others = outputs
+    share = (1 - calibrated) / max(1 - first, sum([chance for _, chance in others]), 1e-300)
+    return [(best, calibrated), *[(x, min(p * share, calibrated)) for x, p in others]]

@@ -5,13 +5,16 @@ from typing import Any
 from laso.errors import SearchError
 from laso.native.entry import entry
 from laso.native.struct import Ints, Struct, interpreted
+from laso.search.harvest import Harvest
 from laso.search.lattice import Lattices
-from laso.search.loop import GOAL, Search, new_scorer
+from laso.search.loop import ARRIVED, GOAL, Search, new_scorer
 from laso.search.paths import Paths
 from laso.search.problem import CompiledProblem
 from laso.search.queue import UNBOUNDED, Queue
 from laso.search.space import START
 from laso.search.weights import Weights
+
+_STRETCH = 256  # levels that are searched before their nodes go into the lattice
 
 
 class Decoder(Struct):
@@ -21,6 +24,7 @@ class Decoder(Struct):
     inputs: Ints
     paths: Paths
     lattices: Lattices
+    harvest: Harvest
 
     def __init__(
         self,
@@ -31,14 +35,13 @@ class Decoder(Struct):
     ) -> None:
         scorer = new_scorer(problem, weights)
         queue = Queue.of(scorer.space, enqueue)
-        super().__init__(search=Search(scorer, queue, budget=budget))
+        super().__init__(search=Search(scorer, queue, budget=budget), lattices=Lattices())
+        self.harvest = Harvest(queue=queue, lattices=self.lattices)
 
     def decode(self, problem: CompiledProblem, inputs: Ints) -> Paths:
-        """The path found for each of these inputs. With `keeps_arcs`, `lattices` is made too."""
+        """The path found for each of these inputs. With `keeps_arcs`, `lattices` is refilled."""
         self.search.space.bind(problem)
-        self.inputs, self.paths = inputs, Paths()
-        if self.search.queue.keeps_arcs:
-            self.lattices = Lattices()
+        self.inputs, self.paths = inputs, Paths.with_room(len(inputs))
         _decode(self)
         return self.paths.trim()
 
@@ -64,8 +67,15 @@ def _decode(decoder: Decoder) -> None:
         search.start(x)
         search.make_queue(0)
         search.add_root(START)
-        if search.run(UNBOUNDED) != GOAL:
+        stretch = _STRETCH if search.queue.keeps_arcs else UNBOUNDED
+        end = search.run(stretch)
+        while end == ARRIVED:
+            level = search.space.nodes[search.queue.best()].level
+            decoder.harvest.take_passed()
+            end = search.run(level + stretch)
+        if end != GOAL:
             decoder.fail(x)
-        decoder.paths.add(search.space, search.queue.best())
         if search.queue.keeps_arcs:
-            decoder.lattices.add(search.queue)
+            decoder.paths.add_best(decoder.lattices, decoder.harvest.take_rest())
+        else:
+            decoder.paths.add(search.space, search.queue.best())

@@ -2,6 +2,8 @@
 
 from typing import Annotated
 
+import numpy as np
+
 from laso.native.entry import entry
 from laso.native.primitives import reserve
 from laso.native.struct import Ints, Records, Struct, record
@@ -25,6 +27,15 @@ class Paths(Struct):
     labels: Ints
     size: int
 
+    @staticmethod
+    def with_room(count: int) -> "Paths":
+        """For so many usual sentences. To grow takes longer than to search one."""
+        paths = Paths()
+        paths.paths = np.empty(count, _PATH.dtype)
+        room = 128 + 32 * count
+        paths.args, paths.labels = np.empty(room, np.int64), np.empty(room, np.int64)
+        return paths
+
     def open(self, source: int, length: int, score: float) -> None:
         """Add a path, whose moves the caller then writes."""
         reserve(self, "paths", self.count + 1)
@@ -45,6 +56,16 @@ class Paths(Struct):
         for at in range(self.size - 1, self.size - length - 1, -1):
             self.args[at], self.labels[at], n = nodes[n].arg, nodes[n].label, nodes[n].parent
 
+    def add_best(self, lattices: Lattices, end: int) -> None:
+        """The best path to a state of a lattice."""
+        arcs, length, a = lattices.arcs, 0, end
+        while arcs[a].source != NONE:
+            length, a = length + 1, arcs[a].source
+        self.open(self.count, length, arcs[end].score)
+        a = end
+        for at in range(self.size - 1, self.size - length - 1, -1):
+            self.args[at], self.labels[at], a = arcs[a].arg, arcs[a].label, arcs[a].source
+
     def moves(self, path: int) -> list[tuple[int, int]]:
         """The arg and label of each move of one path."""
         part = slice(self.paths["start"][path], self.paths["stop"][path])
@@ -52,7 +73,8 @@ class Paths(Struct):
 
     def trim(self) -> "Paths":
         """Cut the arrays to what they hold."""
-        self.paths = self.paths[: self.count]
+        if len(self.paths) > self.count:
+            self.paths = self.paths[: self.count]
         self.args, self.labels = self.args[: self.size], self.labels[: self.size]
         return self
 
