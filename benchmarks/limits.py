@@ -17,7 +17,7 @@ import sys
 import tempfile
 import time
 from concurrent.futures import ProcessPoolExecutor
-from itertools import chain
+from itertools import chain, cycle, islice
 from pathlib import Path
 
 from common import DATA
@@ -95,17 +95,9 @@ def confidence_drift(model, x):
     return f"drift {max(abs(a - b) for a, b in zip(early, late, strict=True)):.0e}"
 
 
-def as_one(task, X, y, length):
-    """Sentences joined, again and again, into one of about this length."""
-    words, labels = [], []
-    while len(words) < length:
-        for x, answer in zip(X[:40], y[:40], strict=True):
-            if task == "parse":  # each root hangs from the first
-                top = 1 + next((n for n, word in enumerate(labels) if not word[1]), -1)
-                answer = [(t, head + len(words) if head else top, r) for t, head, r in answer]
-            words += x
-            labels += answer
-    return [words], [labels]
+def as_one(sentences, length):
+    """Sentences joined, again and again, into one of this length."""
+    return [[*islice(cycle(chain(*sentences)), length)]]
 
 
 def long_sentence(task):
@@ -119,10 +111,10 @@ def long_sentence(task):
         "confidence": lambda x: confidence_drift(model, x),
         "5-best": lambda x: model.predict_nbest([x], 5) and None,
         "train a pass": lambda x: (
-            ESTIMATORS[task](epochs=1).fit(*as_one(task, X, y, len(x))) and None
+            ESTIMATORS[task](epochs=1).fit(as_one(X, len(x)), as_one(y, len(x))) and None
         ),
     }
-    lacks = {"parse": ["confidence"], "transduce": ["confidence", "train a pass"]}.get(task, [])
+    lacks = ["confidence", "train a pass"] if task in ("parse", "transduce") else []
     for name, step in steps.items():
         if name not in lacks:
             inputs = (passage * (length // PASSAGE) for length in LENGTHS)

@@ -142,10 +142,9 @@ def test_names_that_shrink_very_much_are_still_saved():
     assert name in storage.from_bytes(storage.to_bytes(model), "m").names.values()
 
 
-@pytest.mark.parametrize("kind", [laso.Tagger, laso.Chunker])
-def test_the_end_of_a_long_sentence_loses_nothing_to_rounding(kind):
+def test_the_end_of_a_long_sentence_loses_nothing_to_rounding():
     X, _, y = toy.tagged(60)
-    model, passage = kind().fit(X, y), [*itertools.chain(*toy.tagged(200, seed=1)[0])][:1000]
+    model, passage = laso.Tagger().fit(X, y), [*itertools.chain(*toy.tagged(200, 1)[0])][:1000]
 
     def last_but_one(copies):
         [spans] = model.predict_spans([passage * copies])

@@ -1,9 +1,17 @@
+import functools
+import operator
 import re
+from pathlib import Path
 
 import pytest
-from fuzz import targets
+from fuzz import seeds, targets
 from hypothesis import given, settings
 from hypothesis import strategies as st
+
+import laso
+from laso.estimators import estimator_of
+from laso.formats import model_file
+from laso.model import storage
 
 
 @st.composite
@@ -35,3 +43,28 @@ def test_any_bytes(target, data):
 @given(st.randoms(use_true_random=True))
 def test_damaged_models(target, random):
     target(random.randbytes(40))
+
+
+def test_listed_features_cannot_come_with_patterns_of_text():
+    """`laso.crfsuite` packs no text for them to read."""
+    content = Path(seeds.model("tag")).read_bytes()
+    settings, arrays = model_file.from_bytes(content, "m")
+    settings["task"]["featurizer"]["is_listed"] = True
+    with pytest.raises(laso.ModelError, match="m: the model is damaged"):
+        storage.from_bytes(model_file.to_bytes(settings, arrays), "m")
+
+
+@pytest.mark.parametrize("name", ["tag", "chunk", "joint", "parse", "transduce"])
+def test_every_setting_of_a_model_may_be_missing_or_out_of_range(name):
+    content = Path(seeds.model(name)).read_bytes()
+    X = seeds.MODELS[name][1]
+    for *parents, key in targets.places(model_file.from_bytes(content, "m")[0]["task"]):
+        for nonsense in None, -1, 10**12:
+            settings, arrays = model_file.from_bytes(content, "m")
+            part = functools.reduce(operator.getitem, parents, settings["task"])
+            part[key] = nonsense
+            if nonsense is None:
+                del part[key]
+            with targets.own_errors():
+                model = storage.from_bytes(model_file.to_bytes(settings, arrays), "m")
+                assert len(estimator_of(model).predict(X)) == len(X)

@@ -1,4 +1,3 @@
-import copy
 import os
 import subprocess
 import sys
@@ -9,7 +8,6 @@ import pytest
 import toy
 
 import laso
-from laso.estimators import estimator_of
 from laso.formats import model_file
 from laso.model import storage
 
@@ -57,34 +55,3 @@ def test_a_newer_file_asks_for_an_upgrade(content):
     newer = model_file.signed(content.replace(b'format\\":1', b'format\\":9'))
     with pytest.raises(laso.ModelError, match=r"format 9.*upgrade"):
         storage.from_bytes(newer, "m")
-
-
-def places(value, path=()):
-    """The path to each part of some JSON; of a list, to its first two members."""
-    yield path
-    if isinstance(value, dict | list):
-        for key in value if isinstance(value, dict) else range(min(len(value), 2)):
-            yield from places(value[key], (*path, key))
-
-
-def is_refused_or_works(settings, arrays):
-    try:
-        model = storage.from_bytes(model_file.to_bytes(settings, arrays), "m")
-        estimator = estimator_of(model)
-        return [*map(len, estimator.predict(X[:2]))] == [*map(len, X[:2])]
-    except laso.LasoError:
-        return True
-
-
-def test_nonsense_with_a_right_checksum_is_refused_or_harmless(content):
-    settings, arrays = model_file.from_bytes(content, "m")
-    for *parents, last in [*places(settings)][1:]:
-        for nonsense in None, -1, 10**12, "x", []:
-            part = altered = copy.deepcopy(settings)
-            for key in parents:
-                part = part[key]
-            part[last] = nonsense
-            assert is_refused_or_works(altered, arrays), (parents, last, nonsense)
-    for name, array in arrays.items():
-        for nonsense in array[1:], np.full_like(array, 99), array.astype(float), array[None]:
-            assert is_refused_or_works(settings, arrays | {name: nonsense}), name

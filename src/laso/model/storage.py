@@ -1,27 +1,22 @@
 """A model as the settings and arrays of its file."""
 
-import json
 import operator
 import os
-import zlib
 from typing import Any, cast
-
-import numpy as np
-from numpy.typing import NDArray
 
 from laso.errors import ModelError
 from laso.formats import model_file
 from laso.formats.layout import Layout
-from laso.formats.model_file import Arrays, take
+from laso.formats.model_file import Arrays
 from laso.learn.recipe import Recipe
 from laso.learn.stored import rows_from_arrays, rows_to_arrays
 from laso.model.calibration import Calibration, Platt
 from laso.model.model import Model
+from laso.model.names import PackedNames
 from laso.options import Options, Path
 from laso.tasks import task_named
 from laso.tasks.labelling import Labelling
 
-_MOST_SHRINKAGE = 50  # of the names: else a small file could unpack to gigabytes
 _OF_THE_MACHINE = {"wordlist", "template", "vectors", "n_jobs"}  # options that no model holds
 
 
@@ -35,8 +30,7 @@ def to_bytes(model: Model) -> bytes:
         "options": model.options,
         "history": model.history,
     }
-    arrays["names.keys"] = np.array([*model.names], np.int64)
-    arrays["names.texts"] = _pack([*model.names.values()])
+    arrays |= PackedNames.of(model.names).to_arrays()
     return model_file.to_bytes(settings, arrays | rows_to_arrays(model.rows))
 
 
@@ -49,10 +43,10 @@ def from_bytes(content: bytes, name: str) -> Model:
     with model_file.refusing_damage(name):
         if "task" not in settings:
             raise ModelError(f"{name}: this model is of your own problem; use Learner.load")
-        return _restore(settings, arrays)
+        return _restore(settings, arrays, name)
 
 
-def _restore(settings: dict[str, Any], arrays: Arrays) -> Model:
+def _restore(settings: dict[str, Any], arrays: Arrays, name: str) -> Model:
     task = task_named(settings["task"]["name"]).from_saved(settings["task"], arrays)
     layout = Layout.from_json(settings["layout"])
     if len(layout.label_columns) != (task.layer_count or len(cast(Labelling, task).layers)):
@@ -63,7 +57,6 @@ def _restore(settings: dict[str, Any], arrays: Arrays) -> Model:
         raise ValueError("its options name files or jobs")
     if not 0 <= operator.index(history["updates"]) < 2**53:
         raise ValueError("the number of updates is out of range")
-    texts = _unpack(take(arrays, "names.texts", "u"))
     return Model(
         task,
         Recipe.from_json(settings["recipe"]),
@@ -72,7 +65,7 @@ def _restore(settings: dict[str, Any], arrays: Arrays) -> Model:
         layout,
         options,
         history,
-        dict(zip(take(arrays, "names.keys", "i").tolist(), texts, strict=True)),
+        cast(Any, PackedNames.from_arrays(arrays, name)),
     )
 
 
@@ -80,16 +73,3 @@ def _calibration(temperature: float, span: list[float], sentence: list[float]) -
     if not (1e-30 < temperature < 1e30 and all(abs(x) < 1e6 for x in span + sentence)):
         raise ValueError("the calibration is out of range")
     return Calibration(float(temperature), Platt(*span), Platt(*sentence))
-
-
-def _pack(names: list[str]) -> NDArray[np.uint8]:
-    text = json.dumps(names).encode()
-    packed = zlib.compress(text, 1)
-    if len(text) > _MOST_SHRINKAGE * len(packed):
-        packed = zlib.compress(text, 0)
-    return np.frombuffer(packed, np.uint8)
-
-
-def _unpack(packed: NDArray[np.uint8]) -> list[str]:
-    text = zlib.decompressobj().decompress(packed.tobytes(), _MOST_SHRINKAGE * packed.nbytes)
-    return [*map(str, json.loads(text))]
