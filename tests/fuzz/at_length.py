@@ -14,12 +14,10 @@ import sys
 from collections import Counter
 from pathlib import Path
 
-import atheris
-
 import laso
 
 
-def instrument():
+def instrument(atheris):
     """Numba cannot compile instrumented code, so the cache is filled first."""
     subprocess.run([sys.executable, "-c", "import laso.cli; laso.cli.main(['warmup'])"], check=True)
     with atheris.instrument_imports(include=["laso"], exclude=["laso.native", "laso.cli"]):
@@ -29,7 +27,9 @@ def instrument():
 
 
 def main():
-    instrument()
+    import atheris  # not at the top, because pytest imports this file for doctests
+
+    instrument(atheris)
     from fuzz import targets
 
     every, runs, folder = [*targets.TEXTS, *targets.MODELS], Counter(), Path(sys.argv[1])
