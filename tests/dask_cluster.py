@@ -16,6 +16,7 @@ def _client():
         threads_per_worker=1,
         host="127.0.0.1",
         dashboard_address=None,
+        scheduler_kwargs={"dashboard_address": "127.0.0.1:0"},
         silence_logs=100,
     )
     return Client(cluster, set_as_default=False)

@@ -33,7 +33,8 @@ class Platt(NamedTuple):
             gradient = inputs.T @ (fitted - is_right) + prior @ (line - cls())
             curvature = inputs.T * (fitted * (1 - fitted)) @ inputs + prior
             line -= np.clip(np.linalg.solve(curvature, gradient), -0.3, 0.3)
-        return cls(max(float(line[0]), 0.05), float(line[1]))
+        # Further digits would differ from one processor to another, and so would the model file.
+        return cls(round(max(float(line[0]), 0.05), 6), round(float(line[1]), 6))
 
 
 class Calibration(NamedTuple):

@@ -1,7 +1,7 @@
 """The named features behind a decision, and a model's strongest features."""
 
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from typing import NamedTuple
 
 import numpy as np
@@ -68,12 +68,12 @@ def explain_moves(
 
 
 def feature_names(
-    model: Model, problem: CompiledProblem, corpus: Corpus, known: dict[int, str]
+    model: Model, problem: CompiledProblem, corpus: Corpus, known: Mapping[int, str]
 ) -> dict[int, str]:
     """The names for a model to keep."""
     rows = model.rows
     if corpus.listed:
-        names = known | corpus.listed.name_table
+        names = {**known} | corpus.listed.name_table
         return {key: names[key] for key in rows.keys.tolist() if key in names}
     if not len(rows.keys):
         return {}

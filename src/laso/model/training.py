@@ -4,7 +4,6 @@ import dataclasses
 import logging
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
 
@@ -124,10 +123,6 @@ class Training:
         known = self.old.names if self.old else {}
         model.names = feature_names(model, course.blocks.sample.problem, course.sample, known)
         return model
-
-
-def train(kind: Any, corpus: Corpus, options: Options, layout: Any = None, **rest: Any) -> Model:
-    return Training(options, **rest).on_corpus(kind, corpus, layout)
 
 
 def _likely_temperature(recipe: Recipe, rows: Rows) -> float:
