@@ -12,6 +12,7 @@ from laso.formats import model_file
 from laso.model import storage
 from laso.search.decoder import Decoder
 from laso.search.weights import Weights
+from laso.tasks.hints import Hinter
 
 WORDS = {
     "DET": ["the", "a"],
@@ -184,3 +185,23 @@ def test_refuses_a_damaged_model(parser, change):
     settings["task"] |= change
     with pytest.raises(ModelError, match="damaged"):
         storage.from_bytes(model_file.to_bytes(settings, arrays), "m")
+
+
+def test_a_large_treebank_brings_tags_and_relations_that_its_sample_lacks(tmp_path, monkeypatch):
+    monkeypatch.setattr("laso.formats.source.BLOCK_BYTES", 2000)
+    monkeypatch.setattr("laso.files.training.BLOCK", 200)
+    monkeypatch.setattr("laso.files.training.IN_MEMORY", 500)
+    learned, learn = [], Hinter.learn
+    monkeypatch.setattr(Hinter, "learn", lambda *args: learned.append(1) or learn(*args))
+    X, y = treebank(400)
+    words, tree = ["oh", "walk"], [("INTJ", 2, "discourse"), ("VERB", 0, "root")]
+    X[60:60], y[60:60] = [words] * 8, [tree] * 8
+    lines = (
+        "".join(f"{n}\t{w}\t_\t{t}\t_\t_\t{h}\t{r}\t_\t_\n" for n, (w, (t, h, r)) in rows) + "\n"
+        for rows in (enumerate(zip(*pair, strict=True), 1) for pair in zip(X, y, strict=True))
+    )
+    (tmp_path / "train.conllu").write_text("".join(lines))
+    parser = laso.Parser(epochs=4).fit_files([tmp_path / "train.conllu"])
+    assert parser.model_.task.tags.names[-1] == "INTJ"  # those of the sample are sorted
+    assert len(learned) == 1
+    assert parser.predict([words, X[0]]) == [tree, y[0]]

@@ -1,5 +1,6 @@
 import itertools
 import random
+import re
 import unicodedata
 
 import numpy as np
@@ -159,3 +160,21 @@ def test_refuses_a_damaged_model(transducer, column, value):
     arrays["rules"][0, column] = value
     with pytest.raises(ModelError, match="damaged"):
         storage.from_bytes(model_file.to_bytes(settings, arrays), "m")
+
+
+def test_columns_equal_those_made_letter_by_letter():
+    draw, alphabet = random.Random(0), Alphabet("abeit", "aei", "NFC")
+    words = ["".join(draw.choices("abeit?", k=draw.randrange(16))) for _ in range(80)]
+    wanted = []
+    for word in words:
+        runs = [*re.finditer("[aei]+", word)]
+        for t, character in enumerate(word):
+            ahead = [run[0] for run in runs if run.start() > t]
+            behind = [run[0] for run in runs if run.end() <= t]
+            counts = (str(min(len(part), 4)) for part in (ahead, behind))
+            near = [*ahead, ""][0], ["", *behind][-1]
+            wanted.append(
+                (character, "CV"[character in "aei"], *counts, *near, word[-3:], word[:3])
+            )
+    assert [*zip(*alphabet.columns(words).columns, strict=True)] == wanted
+    assert alphabet.columns([]).size == alphabet.columns([""]).size == 0

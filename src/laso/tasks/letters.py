@@ -11,7 +11,9 @@ import numpy as np
 
 from laso.features.corpus import Corpus
 from laso.features.patterns import Atom, Pattern
+from laso.formats.cells import Cells, as_cells, intern
 from laso.lazy import cached_property
+from laso.native.struct import Ints
 
 VERSION = 1
 
@@ -56,7 +58,6 @@ STATE = """symbol1, symbol1 symbol2, symbol1 symbol2 symbol3, phrase1 char0, phr
 
 _MOST_SYLLABLES = 4
 _EDGE = 3  # characters in a word's beginning and ending
-_RUNS = re.compile("V+|C+")
 _SPAN = re.compile(r"([a-z]+)(-?\d)(?:\.\.(-?\d))?")
 _KNOWN = ("LATIN", "GREEK", "CYRILLIC", "HYPHEN", "SPACE", "APOSTROPHE")
 _VOWELS = "aeiouyæøœəɛɔıαεηιουωаеиоуыэюяіє"
@@ -111,28 +112,31 @@ class Alphabet:
     def columns(self, words: list[str]) -> Corpus:
         """Spelled words as sentences, whose tokens are characters with COLUMNS."""
         text, lengths = "".join(words), np.array([*map(len, words)], np.int64)
-        kinds = {ord(c): "V" if c in self.vowels else "C" for c in {*text}}
-        runs = [run for word in words for run in _describe_runs(word, word.translate(kinds))]
-        table = np.array(runs, object).reshape(-1, len(COLUMNS))
-        rest = np.repeat(table[:, 1:], table[:, 0].astype(np.int64), axis=0)
-        return Corpus(lengths, [[*text], *rest.T.tolist()])
+        characters, word = as_cells([*text]), np.repeat(np.arange(len(words)), lengths)
+        is_vowel = np.array([c in self.vowels for c in characters.names], bool)[characters.ids]
+        goes_on = is_vowel[1:] & is_vowel[:-1] & (word[1:] == word[:-1])
+        opens, closes = is_vowel & ~np.r_[False, goes_on], is_vowel & ~np.r_[goes_on, False]
+        spans = zip(*(np.flatnonzero(ends).tolist() for ends in (opens, closes)), strict=True)
+        syllables = ["", *(text[first : last + 1] for first, last in spans)]
+        begun, stops = np.r_[0, opens.cumsum()], lengths.cumsum()  # syllables before each character
+        passed, ended = begun[1:], begun[1:] - is_vowel
+        ahead, behind = begun[stops][word] - passed, ended - begun[stops - lengths][word]
+        counts = [*map(str, range(_MOST_SYLLABLES + 1))]
+        columns = [
+            _cells(["C", "V"], is_vowel.astype(np.int64)),
+            _cells(counts, np.minimum(ahead, _MOST_SYLLABLES)),
+            _cells(counts, np.minimum(behind, _MOST_SYLLABLES)),
+            _cells(syllables, np.where(ahead, passed + 1, 0)),
+            _cells(syllables, np.where(behind, ended, 0)),
+            _cells([w[-_EDGE:] for w in words], word),
+            _cells([w[:_EDGE] for w in words], word),
+        ]
+        return Corpus(lengths, [characters, *columns])
 
 
-def _describe_runs(word: str, kinds: str) -> list[tuple[int | str, ...]]:
-    """For each run of vowels or of consonants: its length, and the columns after `char`."""
-    spans = [match.span() for match in _RUNS.finditer(kinds)]
-    syllables = ["", *(word[a:b] for a, b in spans if kinds[a] == "V"), ""]
-    runs: list[tuple[int | str, ...]] = []
-    behind = 0
-    for start, stop in spans:
-        passed = behind + (kinds[start] == "V")
-        counts = min(len(syllables) - 2 - passed, _MOST_SYLLABLES), min(behind, _MOST_SYLLABLES)
-        near = syllables[passed + 1], syllables[behind]
-        runs.append(
-            (stop - start, kinds[start], *map(str, counts), *near, word[-_EDGE:], word[:_EDGE])
-        )
-        behind = passed
-    return runs
+def _cells(table: list[str], rows: Ints) -> Cells:
+    names, ids = intern(table)
+    return Cells(names, ids[rows])
 
 
 def _vowels(words: list[str], characters: str) -> str:

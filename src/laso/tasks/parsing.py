@@ -11,6 +11,7 @@ import numpy as np
 from laso.errors import DataError, OptionError
 from laso.features import patterns, spelling
 from laso.features.corpus import Corpus, Label
+from laso.features.parts import take
 from laso.features.windows import Names, Windows
 from laso.formats.model_file import Arrays
 from laso.native.struct import IntMatrix, Ints
@@ -66,24 +67,19 @@ class ParseTask(Task):
         self._explained: tuple[list[Any], Corpus] = [], Corpus(np.zeros(0, np.int64))
 
     @classmethod
-    def learn(cls, corpus: Corpus, options: Options, old: "ParseTask | None" = None) -> Self:
-        if len(corpus.columns) != 1:
-            raise DataError("the parser learns from tokens that are words")
-        whole = _with_trees(corpus)
-        heads = read_heads(whole, whole.labels[HEADS])
-        describe_trees(whole, heads)
-        counts = Counter(zip(whole.labels[RELATIONS], (heads == ROOT).tolist(), strict=True))
-        found: list[list[str]] = [[*old.inner], [*old.roots]] if old else [[], []]
-        for (relation, is_root), _ in counts.most_common():
-            if isinstance(relation, str) and relation not in found[is_root]:
-                found[is_root].append(relation)
-        inner, roots = found[0] or ["dep"], found[1] or ["root"]
-        relations = dict.fromkeys([*(old.relations.names if old else ()), *inner, *roots])
-        hinter = Hinter.learn(_tagged(corpus), options, old.hinter if old else None)
-        return cls(hinter, [*relations], inner, roots)
+    def learn(cls, corpus: Corpus, options: Options) -> Self:
+        relations = _relations(corpus, [], [], [])
+        return cls(Hinter.learn(_tagged(corpus), options), *relations)
 
     def extended(self, corpus: Corpus) -> tuple[Self, Ints]:
-        new = self.learn(corpus, Options(), self)
+        return self._with(Hinter.learn(_tagged(corpus), Options(), self.hinter), corpus)
+
+    def widened(self, corpus: Corpus) -> tuple[Self, Ints]:
+        """The tagger does not learn from it, so that its hints there err as on new text."""
+        return self._with(self.hinter.widened(_tagged(corpus)), corpus)
+
+    def _with(self, hinter: Hinter, corpus: Corpus) -> tuple[Self, Ints]:
+        new = type(self)(hinter, *_relations(corpus, self.relations.names, self.inner, self.roots))
         as_child = new.first_relation + np.arange(self.relations.size)
         return new, np.r_[: self.first_relation, as_child, as_child + new.relations.size]
 
@@ -101,10 +97,13 @@ class ParseTask(Task):
         return AttachmentScorer()
 
     def examples(self, corpus: Corpus) -> Corpus:
-        hinted = self._with_hints(corpus, self.hinter.jackknifed(_tagged(corpus)))
-        whole = _with_trees(hinted)
+        hints = self.hinter.jackknifed(_tagged(corpus))
+        return self.further_examples(self._with_hints(corpus, hints))
+
+    def further_examples(self, corpus: Corpus) -> Corpus:
+        whole = _with_trees(self._hinted(corpus))
         if skipped := len(corpus.lengths) - len(whole.lengths):
-            log.warning("%d sentences lack some heads, and teach only their tags", skipped)
+            log.warning("%d sentences lack some heads, and teach no trees", skipped)
         return whole
 
     def _with_hints(self, corpus: Corpus, hints: IntMatrix) -> Corpus:
@@ -183,7 +182,7 @@ class ParseTask(Task):
         return [tags, heads, self.relations.decode(codes[RELATIONS], lengths)]
 
     def judge(self, corpus: Corpus, sentences: Ints) -> Callable[[Paths], float]:
-        held = _part(corpus, sentences)
+        held = take(corpus, sentences)
 
         def score(paths: Paths) -> float:
             scorer = AttachmentScorer()
@@ -215,7 +214,7 @@ class ParseTask(Task):
 
     def _sentence(self, corpus: Corpus, x: int) -> Corpus:
         """One sentence with its hints. An explanation asks for the same one many times."""
-        part, (given, sentence) = _part(corpus, np.array([x])), self._explained
+        part, (given, sentence) = take(corpus, np.array([x])), self._explained
         if given != [part.columns, part.allowed]:
             sentence = dataclasses.replace(self._hinted(part), place=None)
             self._explained = [part.columns, part.allowed], sentence
@@ -269,8 +268,26 @@ class _Hinted(Corpus):
     """A corpus whose columns are the words and their hints."""
 
 
+def _relations(
+    corpus: Corpus, names: list[str], inner: list[str], roots: list[str]
+) -> tuple[list[str], list[str], list[str]]:
+    """The three lists of a `ParseTask`, with a corpus's relations after those that they have."""
+    whole = _with_trees(corpus)
+    heads = read_heads(whole, whole.labels[HEADS])
+    describe_trees(whole, heads)
+    counts = Counter(zip(whole.labels[RELATIONS], (heads == ROOT).tolist(), strict=True))
+    found = [dict.fromkeys(inner), dict.fromkeys(roots)]
+    for (relation, is_root), _ in counts.most_common():
+        if isinstance(relation, str):
+            found[is_root].setdefault(relation)
+    inner, roots = [*found[0]] or ["dep"], [*found[1]] or ["root"]
+    return [*dict.fromkeys([*names, *inner, *roots])], inner, roots
+
+
 def _tagged(corpus: Corpus) -> Corpus:
     """The corpus for the tagger. A treebank without tags has the one tag `_`."""
+    if len(corpus.columns) != 1:
+        raise DataError("the parser learns from tokens that are words")
     tags = corpus.labels[TAGS]
     return dataclasses.replace(corpus, labels=[tags if any(tags) else [_BLANK] * len(tags)])
 
@@ -282,16 +299,7 @@ def _with_trees(corpus: Corpus) -> Corpus:
     whole = np.setdiff1d(sentences, np.repeat(sentences, corpus.lengths)[is_unknown])
     if not corpus.lengths[whole].any():
         raise DataError(f"{corpus.where(int(is_unknown.argmax()))}: no sentence has all its heads")
-    return _part(corpus, whole) if is_unknown.any() else corpus
-
-
-def _part(corpus: Corpus, sentences: Ints) -> Corpus:
-    tokens = corpus.tokens_of(sentences).tolist()
-    parts: dict[str, Any] = {
-        name: [[*map(column.__getitem__, tokens)] for column in getattr(corpus, name)]
-        for name in ("columns", "labels", "allowed")
-    }
-    return type(corpus)(corpus.lengths[sentences], place=lambda t: corpus.where(tokens[t]), **parts)
+    return take(corpus, whole) if is_unknown.any() else corpus
 
 
 def _biases(allowed: Any, first: int) -> Any:

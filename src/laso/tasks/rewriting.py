@@ -8,7 +8,8 @@ from typing import Annotated
 
 import numpy as np
 
-from laso.native.primitives import mix, reserve
+from laso.features.tokens import join
+from laso.native.primitives import reserve
 from laso.native.struct import Bytes, Floats, Ints, Records, record
 from laso.search.menu import NONE, Menu
 from laso.tasks.conjunctions import Conjunctions, Observing
@@ -55,8 +56,8 @@ class Rewriting(Observing):
     def signature(self, x: int, state: Ints) -> int:
         total = 0
         for value in state:
-            total = mix(total, value)
-        return total | 1
+            total = join(total, value)
+        return total << 1 | 1
 
     def moves(self, x: int, state: Ints, menu: Menu) -> None:
         character = self._character(x, state[POSITION])
@@ -139,7 +140,13 @@ class Rewriting(Observing):
         for cell in range((length + 1) * width):
             self.finishable[cell] = cell + 1 == (length + 1) * width
         for position in range(length - 1, -1, -1):
-            for r in self._rules_of(self._character(x, position)):
-                for written in range(width):
-                    if self._leads_on(x, position, written, self.rules[r].phrase):
-                        self.finishable[position * width + written] = True
+            for stop in range(width):
+                if self.finishable[(position + 1) * width + stop]:
+                    self._mark_ways_to(x, position, stop)
+
+    def _mark_ways_to(self, x: int, position: int, stop: int) -> None:
+        for r in self._rules_of(self._character(x, position)):
+            phrase = self.rules[r].phrase
+            written = stop - (self.phrase_starts[phrase + 1] - self.phrase_starts[phrase])
+            if written >= 0 and self._leads_on(x, position, written, phrase):
+                self.finishable[position * self._width(x) + written] = True

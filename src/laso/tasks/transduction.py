@@ -15,9 +15,10 @@ import numpy as np
 from laso.errors import DataError, OptionError
 from laso.features.corpus import Corpus
 from laso.features.windows import Names, Windows
+from laso.formats.cells import Cells, as_cells
 from laso.formats.model_file import Arrays, take
 from laso.formats.pairs import COLUMNS, read_pairs
-from laso.formats.table import Table
+from laso.formats.pieces import Tables
 from laso.formats.tokeniser import Tokeniser
 from laso.native.struct import IntMatrix, Ints
 from laso.options import MAX_LABELS, Options, Path
@@ -42,8 +43,9 @@ _PRIOR = 0.15  # a move starts from this share of its log probability, which fav
 class TransduceTask(Task):
     name = "transduce"
     label_columns = COLUMNS[1:]
-    beam = 8
+    beam = 4
     slack = 2.0
+    patience, pass_share = 1, 0.4  # it has learned a lexicon in four passes or so
     paths_per_output = 4
 
     def __init__(self, alphabet: Alphabet, phrases: list[str], rules: IntMatrix) -> None:
@@ -67,7 +69,7 @@ class TransduceTask(Task):
     @classmethod
     def read(
         cls, path: Path, encoding: str, text: bool = False, tokeniser: Tokeniser | None = None
-    ) -> Iterator[Table]:
+    ) -> Tables:
         return read_pairs(path, encoding)
 
     @classmethod
@@ -126,9 +128,9 @@ class TransduceTask(Task):
         if corpus.allowed:
             raise OptionError("a transducer takes no constraints")
         spelled = self.alphabet.columns(self.alphabet.spell(_words(corpus)))
-        characters, kinds, ahead, *_ = spelled.columns
+        characters, kinds, ahead = map(as_cells, spelled.columns[:3])
         numbers, unknown = self.alphabet.numbers, len(self.alphabet.characters)
-        if strangers := sorted({*characters} - numbers.keys()):
+        if strangers := sorted({*characters.names} - numbers.keys()):
             log.info(
                 "characters never seen in training give no symbols: %s", " ".join(strangers[:20])
             )
@@ -141,9 +143,9 @@ class TransduceTask(Task):
             biases=np.zeros(len(self.phrases)),
             **self._tables,
         )
-        problem.letters["character"] = [numbers.get(c, unknown) for c in characters]
-        problem.letters["is_vowel"] = [*map("V".__eq__, kinds)]
-        problem.letters["ahead"] = [*map(int, ahead)]
+        problem.letters["character"] = _read(characters, lambda c: numbers.get(c, unknown))
+        problem.letters["is_vowel"] = _read(kinds, "V".__eq__)
+        problem.letters["ahead"] = _read(ahead, int)
         if options:
             problem.gold_starts, problem.gold = _packed(_gold(corpus), self.symbols)
         return problem
@@ -213,6 +215,10 @@ class TransduceTask(Task):
 
 def _words(corpus: Corpus) -> list[str]:
     return corpus.columns[0] if corpus.columns else []
+
+
+def _read(cells: Cells, number: Callable[[str], int]) -> Ints:
+    return np.array([*map(number, cells.names)], np.int64)[cells.ids]
 
 
 def _gold(corpus: Corpus) -> list[list[str]]:
