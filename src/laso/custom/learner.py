@@ -274,7 +274,9 @@ class Learner(LearningOptions, Params):
 
     def _recipe(self) -> Recipe:
         usual = "max-violation" if self.search in BY_LEVEL else "laso"
-        options = dataclasses.replace(self, strategy=self.strategy or usual)
+        options = dataclasses.replace(
+            self, strategy=usual if self.strategy is None else self.strategy
+        )
         options.check()
         if callable(self.update):
             options.update = "perceptron"

@@ -6,7 +6,7 @@ from laso.native.entry import entry
 from laso.native.struct import Floats, Struct
 from laso.search.weights import EMPTY, Weights
 
-_SPARED = 0.8  # of the cap, so that there is room to learn for a while
+_SPARED = 0.75  # of the cap, so that there is room to learn for a while
 
 
 class _Worth(Struct):
@@ -17,9 +17,11 @@ def prune(weights: Weights, most: int) -> None:
     """Forget the features that are worth least, until there are well under `most`."""
     worth = _Worth(by_slot=np.zeros(len(weights.slots), np.float32))
     _weigh(weights, worth)
-    filled = np.flatnonzero(weights.slots["size"] != EMPTY)
-    ranked = np.argsort(-worth.by_slot[filled], kind="stable")
-    weights.keep(filled[ranked[: int(_SPARED * most)]])
+    spared = int(_SPARED * most)
+    bar = np.partition(worth.by_slot, -spared)[-spared]
+    above = np.flatnonzero(worth.by_slot > bar)
+    tied = np.flatnonzero((worth.by_slot == bar) & (weights.slots["size"] != EMPTY))
+    weights.keep(np.append(above, tied[: spared - len(above)]))
 
 
 @entry

@@ -26,6 +26,7 @@ from laso.tasks.task import Task
 log = logging.getLogger("laso")
 
 _PILOT, _MOST_ARCS = 10, 1_000_000
+_LEAST_CAP = 1_000_000
 _UNSAVED = ("wordlist", "template", "vectors", "n_jobs")
 
 
@@ -93,7 +94,8 @@ class Training:
         return HeldOut(problem, sentences, task.judge(course.sample, sentences))
 
     def _team(self, course: Course, recipe: Recipe) -> Team:
-        options, generation = self.options, 1 + (self.old.history["updates"] if self.old else 0)
+        options = dataclasses.replace(self.options, max_features=self._cap(course))
+        generation = 1 + (self.old.history["updates"] if self.old else 0)
         update = recipe.new_update(self._first_weights(course), generation)
         learning = recipe.new_learning(course.blocks.sample.problem, update)
         if self.client is None:
@@ -102,6 +104,12 @@ class Training:
 
         blocks = course.dealt(count_shards(self.client, options.n_jobs))
         return Cluster(learning, blocks, options.max_features, recipe.new_learning, self.client)
+
+    def _cap(self, course: Course) -> int | None:
+        if self.options.max_features or not (share := course.task.features_per_token):
+            return self.options.max_features
+        known = len(self.old.rows.keys) if self.old else 0
+        return 2 * known + max(share * course.blocks.tokens, _LEAST_CAP)
 
     def _first_weights(self, course: Course) -> Weights:
         shape, columns = course.task.shape, course.columns
