@@ -15,7 +15,7 @@ def read(path: Path | None) -> Any:
 
 
 def train(file: Path, dev: Path | None = None, tagger: str = "", parser: str = "") -> bytes:
-    """`tagger` and `parser` are UDPipe's options for each, or "none"."""
+    """`tagger` and `parser` are UDPipe's options for each."""
     parts = read(file), read(dev), "none", tagger, parser
     return udpipe.Trainer.train("morphodita_parsito", *parts)
 
@@ -24,7 +24,7 @@ def load(path: Path | str) -> Any:
     return udpipe.Model.load(str(path))
 
 
-def process(model: Any, text: str, tags: bool = True, parses: bool = True) -> str:
+def process(model: Any, text: str, tags: bool = True) -> str:
     """From CoNLL-U to CoNLL-U. Without `tags`, it reads UPOS and FEATS from the text."""
-    steps = (udpipe.Pipeline.DEFAULT if step else udpipe.Pipeline.NONE for step in (tags, parses))
+    steps = udpipe.Pipeline.DEFAULT if tags else udpipe.Pipeline.NONE, udpipe.Pipeline.DEFAULT
     return udpipe.Pipeline(model, "conllu", *steps, "conllu").process(text)

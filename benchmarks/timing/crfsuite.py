@@ -64,8 +64,6 @@ class Crfsuite(System):
         label, records = self.labeller(), self.case.read(self.part)
         write(self.format.render(source, label(s[:2])) for source, s, _ in records)
 
-    nbest = predict
-
     def confidence(self) -> None:
         tagger = self.tagger()
         for source, sentence, _ in self.case.read(self.part):
@@ -110,7 +108,7 @@ class Crfsuite(System):
         label, X = self.labeller(), self.sentences()
         return lambda: [*map(label, X)]
 
-    each = ranked = constrained = batch
+    each = batch
 
     def marginals(self):
         table, X = self.crf().predict_marginals_single, self.sentences()

@@ -6,7 +6,6 @@ import subprocess
 import sys
 from collections.abc import Callable, Iterable, Iterator
 from functools import cache
-from importlib import import_module
 from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
@@ -133,23 +132,30 @@ class Nltk(System):
 
 
 class Udpipe(System):
-    """It learns only the tag that is scored and, if asked, the tree."""
+    """It learns only UPOS and the tree, several times as fast as with its defaults."""
 
-    def __init__(self, *where: Any, tagger: str, parser: str = "none") -> None:
-        super().__init__(*where)
-        unused = (f"{x}_{y}=0" for x in ("use", "provide") for y in ("lemma", "xpostag", "feats"))
-        self.tagger, self.parser = ";".join([*unused, tagger]), parser
-        self.library = import_module("udpipe_peer")
+    TAGGER = (
+        "iterations=3;guesser_enrich_dictionary=3;guesser_suffix_rules=5;"
+        "use_lemma=0;use_xpostag=0;use_feats=0;provide_lemma=0;provide_xpostag=0;provide_feats=0"
+    )
+    PARSER = (
+        "iterations=5;hidden_layer=100;embedding_feats=0;"
+        "structured_interval=0;transition_oracle=static"
+    )
 
     def train(self) -> None:
-        Path(self.model).write_bytes(self.library.train(self.input, None, self.tagger, self.parser))
+        import udpipe_peer
+
+        Path(self.model).write_bytes(udpipe_peer.train(self.input, None, self.TAGGER, self.PARSER))
 
     def predict(self) -> None:
         write([self.batch()()])
 
     def batch(self):
-        model, text = self.library.load(self.model), self.input.read_text(encoding="utf-8")
-        return lambda: self.library.process(model, text, parses=self.parser != "none")
+        import udpipe_peer
+
+        model, text = udpipe_peer.load(self.model), self.input.read_text(encoding="utf-8")
+        return lambda: udpipe_peer.process(model, text)
 
 
 class Phonetisaurus(System):

@@ -6,7 +6,6 @@ from timing.crfsuite import Crfs, Crfsuite, Pipeline
 from timing.ours import Laso
 from timing.peers import Nltk, Phonetisaurus, Scorer, Udpipe, Wabbit, WabbitParser
 
-PARSITO = "embedding_feats=0;structured_interval=0;transition_oracle=static"
 drop_in = partial(Crfsuite, algorithm=None, library="laso.crfsuite")
 
 SYSTEMS = {
@@ -31,10 +30,7 @@ SYSTEMS = {
     "VW:parser": WabbitParser,
     "VW, 3 passes:parser": partial(WabbitParser, passes=3),
     "NLTK": Nltk,
-    "UDPipe:tagger": partial(Udpipe, tagger="iterations=3"),
-    "UDPipe": partial(
-        Udpipe, tagger="iterations=3", parser=f"{PARSITO};hidden_layer=100;iterations=5"
-    ),
+    "UDPipe": Udpipe,
     "Phonetisaurus": Phonetisaurus,
     "seqeval": Scorer,
     "conlleval": partial(Scorer, program="from conlleval.__main__ import main; main()"),

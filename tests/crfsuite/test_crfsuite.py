@@ -9,6 +9,8 @@ import toy
 import laso
 from laso import crfsuite
 from laso.crfsuite import CRF, ItemSequence, Tagger, Trainer, metrics, parameters
+from laso.features.corpus import from_python
+from laso.search.paths import best_paths
 
 WORDS, TAGS, CHUNKS = toy.tagged(80)
 X = [*map(toy.as_dicts, WORDS)]
@@ -115,6 +117,23 @@ def test_probabilities_add_up_to_marginals(crf):
     for position, label in itertools.product(range(3), crf.classes_):
         total = sum(chance for y, chance in chances.items() if y[position] == label)
         assert tagger.marginal(label, position) == pytest.approx(total, abs=1e-5)
+
+
+@pytest.mark.parametrize("length", [3, 300])
+def test_the_runners_up_have_the_probabilities_of_the_lattice(crf, length):
+    xseq = [*itertools.chain(*X)][:length] + toy.as_dicts(["saw", "saw", "new"])
+    tagger, model = crf.tagger_, crf.tagger_.model
+    corpus = from_python([xseq], listed=True)
+    lattice = model.lattices(
+        model.task.problem(corpus), np.arange(1), model.recipe.lattice_enqueue()
+    )
+    paths = best_paths(lattice, 4)
+    wanted = lattice.of_paths(paths.paths, model.calibration.temperature)
+    [layer], rows = model.task.layers, paths.labels.reshape(len(wanted), -1)
+    tagger.set(xseq)
+    found = [tagger.probability(layer.decode(codes, corpus.lengths)) for codes in rows]
+    assert len(found) > 1
+    assert found == pytest.approx(wanted, rel=1e-2)
 
 
 def test_one_at_a_time_equals_a_batch_in_any_thread(crf):
