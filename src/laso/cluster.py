@@ -1,12 +1,15 @@
 """The way to a Dask cluster. Only what is given a `Client` ever needs Dask."""
 
 import contextlib
+import uuid
 import warnings
 from collections.abc import Callable, Iterator
+from concurrent.futures import CancelledError
 from typing import Any
 
-from laso.errors import OptionError
+from laso.errors import OptionError, WorkerError
 from laso.extras import require
+from laso.fingerprint import fingerprint
 
 Client = Any
 """A `distributed.Client`."""
@@ -46,6 +49,28 @@ def workers_of(client: Client) -> list[str]:
 
 def submit(client: Client, function: Callable[..., Any], *args: Any, **placing: Any) -> Any:
     """A task's future. The scheduler keeps the arguments, and so can make up for a lost worker."""
+    if client.status != "running":
+        raise WorkerError("the cluster went away, or its client was closed")
+    key = f"{function.__name__.strip('_')}-{uuid.uuid4().hex}"
     with warnings.catch_warnings():
         warnings.filterwarnings("ignore", "Sending large graph")  # scattered data could be lost
-        return client.submit(function, *args, pure=False, retries=RETRIES, **placing)
+        task = _run, fingerprint(), function, *args
+        return client.submit(*task, key=key, retries=RETRIES, **placing)
+
+
+def _run(wanted: str, function: Callable[..., Any], *args: Any) -> Any:
+    if fingerprint() != wanted:
+        raise WorkerError("a worker has another version of laso than the client")
+    return function(*args)
+
+
+def result(future: Any, work: str) -> Any:
+    """Wait for a task. `work` says what it does, for an error."""
+    from distributed import KilledWorker
+
+    try:
+        return future.result()
+    except KilledWorker:
+        raise WorkerError(f"each worker that tried to {work} died") from None
+    except CancelledError:
+        raise WorkerError(f"the cluster went away before it could {work}") from None

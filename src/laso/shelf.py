@@ -1,6 +1,7 @@
 """Objects that wait on disk until they are needed."""
 
 import contextlib
+import errno
 import pickle
 import tempfile
 import zipfile
@@ -28,8 +29,13 @@ class Shelf:
 @contextlib.contextmanager
 def temporary_shelf() -> Iterator[Shelf]:
     """In a file without a name, so that not even a kill leaves users' data behind."""
-    with tempfile.TemporaryFile() as stream, (shelf := Shelf(stream)).archive:
-        yield shelf
+    try:
+        with tempfile.TemporaryFile() as stream, (shelf := Shelf(stream)).archive:
+            yield shelf
+    except OSError as error:
+        if error.errno in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG) and error.filename is None:
+            error.filename = f"{tempfile.gettempdir()} (TMPDIR)"
+        raise
 
 
 @dataclass

@@ -4,6 +4,7 @@ from pathlib import Path
 
 import pytest
 from dask_cluster import cluster_client, kill_a_worker  # noqa: F401
+from distributed import Client, LocalCluster
 
 import laso
 from laso.cli import main
@@ -65,3 +66,19 @@ def test_a_cluster_reaches_the_accuracy_of_one_machine(client, corpora):
         for x in (None, client)
     )
     assert remote.history["score"] > local.history["score"] - 0.002
+
+
+def test_a_worker_with_another_laso_is_refused(client, monkeypatch):
+    monkeypatch.setattr("laso.cluster.fingerprint", lambda: "another")
+    with pytest.raises(laso.WorkerError, match="another version of laso"):
+        laso.Tagger().fit([["a"]], [["A"]], client=client)
+
+
+def test_a_scheduler_that_goes_away_is_one_clear_error():
+    place = {"host": "127.0.0.1", "scheduler_kwargs": {"dashboard_address": "127.0.0.1:0"}}
+    with (
+        LocalCluster(1, processes=False, protocol="tcp", silence_logs=100, **place) as cluster,
+        Client(cluster.scheduler_address, timeout=2, set_as_default=False) as own,
+        pytest.raises(laso.WorkerError, match="the cluster went away"),
+    ):
+        laso.Tagger().fit([["a"]], [["A"]], client=own, progress=lambda _: cluster.close())

@@ -14,7 +14,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from laso.cluster import Client, submit
+from laso.cluster import Client, result, submit
 from laso.errors import DataError
 from laso.features.corpus import Corpus
 from laso.features.parts import take
@@ -120,7 +120,7 @@ class Experiment:
         if client:
             shared = submit(client, copy.copy, self)
             tasks = [submit(client, Experiment.trial, shared, x, beams) for x in settings]
-            yield from (task.result() for task in tasks)
+            yield from (result(task, "train a model") for task in tasks)
         elif jobs == 1:
             yield from (self.trial(options, beams) for options in settings)
         else:

@@ -4,7 +4,6 @@ import contextlib
 import hashlib
 import logging
 import os
-import pathlib
 import sys
 import zipfile
 from collections.abc import Iterator, Sequence
@@ -15,6 +14,7 @@ import numpy as np
 from laso.atomic import replacing
 from laso.errors import DataError, OptionError
 from laso.files.training import LabelledFiles
+from laso.fingerprint import fingerprint
 from laso.model import storage
 from laso.model.course import Course
 from laso.options import Options, Path, is_path
@@ -74,11 +74,10 @@ def _is_own(facts: os.stat_result) -> bool:
 
 
 def _key(files: LabelledFiles, paths: Sequence[Path], options: Options) -> str:
-    sources = sorted(pathlib.Path(__file__).parents[1].rglob("*.py"))
     read = [*paths, *options.paths()]
     lists = [x if is_path(x) else sorted(x) for x in options.wordlists()]
     facts: list[Any] = [
-        (sys.version, np.__version__, [*map(_digest, sources)]),
+        (sys.version, np.__version__, fingerprint()),
         [(os.fspath(path), _digest(path)) for path in read],  # a name can tell a format
         vars(options.of_data()) | {"wordlist": lists},
         {name: value for name, value in vars(files).items() if name != "old"},

@@ -68,6 +68,7 @@ class Passes:
     least: float = 0.0  # smaller weights are dropped
     report: Callable[[Progress], None] | None = None
     patience: int = 2  # passes without a gain
+    share: float = 1.0  # of the usual number of passes
     count: int = 0
     score: float | None = None
     work: Work = field(default_factory=Work)  # of the last pass
@@ -108,7 +109,7 @@ class Passes:
 
     def _usual(self) -> int:
         """A small corpus needs more passes, and can afford them. So does hiding features."""
-        passes = np.clip(8 * (200_000 / max(self.team.blocks.tokens, 1)) ** 0.4, 6, 24)
+        passes = self.share * np.clip(8 * (200_000 / max(self.team.blocks.tokens, 1)) ** 0.4, 6, 24)
         return round(float(passes) / max(1 - self.team.learning.search.scorer.dropout, 0.5) ** 2)
 
     def _most(self) -> int:

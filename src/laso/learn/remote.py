@@ -9,7 +9,7 @@ from collections.abc import Callable, Iterable
 
 import numpy as np
 
-from laso.cluster import Client, submit, workers_of
+from laso.cluster import Client, result, submit, workers_of
 from laso.learn import mixing
 from laso.learn.blocks import Blocks, Lesson
 from laso.learn.loop import Learning
@@ -66,7 +66,7 @@ class Cluster(Team):
             own = [lesson for lesson in lessons if self._shard_of(lesson.block) == shard]
             shard_data = [self._stored[b] for b, _ in own], [order for _, order in own]
             tasks.append(submit(client, _learn, self._new_learning, learned, *shard_data, **home))
-        works, changes = zip(*client.gather(tasks), strict=True)
+        works, changes = zip(*(result(task, "learn from a shard") for task in tasks), strict=True)
         work = Work.total(works)
         mixing.mix_in(update, changes, work.examples)
         return work

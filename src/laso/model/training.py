@@ -73,6 +73,7 @@ class Training:
             recipe = dataclasses.replace(usual, rate=task.arow_rate)
         passes = Passes(self._team(course, recipe), recipe.enqueue(), random, options.epochs)
         passes.least, passes.report, passes.patience = usual.least, self.report, task.patience
+        passes.share = task.pass_share
         try:
             rows, unspoilt = passes.run(held_out)
         except KeyboardInterrupt:

@@ -26,6 +26,7 @@ class Task(ABC):
     slack: ClassVar[float | None] = None  # see `Recipe`
     arow_rate: ClassVar[float | None] = None  # where the usual one does not suit it
     patience: ClassVar[int] = 2  # see `Passes`
+    pass_share: ClassVar[float] = 1.0  # and its `share`
     features_per_token: ClassVar[int | None] = None  # a cap, where most features never count
     paths_per_output: ClassVar[int] = 1  # how many paths n-best looks at for each distinct output
     defaults: ClassVar[dict[str, Any]] = {}  # the options whose usual default does not suit it
