@@ -21,7 +21,7 @@ MODELS = {
     "tag": "conll2000/train.txt --epochs 3",
     "chunk": "conll2000/train.txt --epochs 1 --task chunk",
     "joint": "conll2000/train.txt --epochs 1 --label-column 1 --label-column 2",
-    "words": "conll2002/esp.train --epochs 3",
+    "words": "wnut17/wnut17train.conll --epochs 3",
     "upos": WOLOF.format("train") + " --epochs 3",
     "parse": WOLOF.format("train") + " --epochs 1 --task parse",
     "transduce": "g2p/fre_train.tsv --epochs 2 --task transduce",
@@ -34,8 +34,8 @@ ROWS = {
     "nbest": ("predict tag --nbest 5", CHUNKS, 22),
     "eval": ("eval tag", CHUNKS, 130),
     "conllu": ("predict upos", TREES, 400),
-    "jsonl": ("predict words", "jsonl", 80),
-    "text": ("predict words --text", "text", 50),
+    "jsonl": ("predict words", "jsonl", 180),
+    "text": ("predict words --text", "text", 110),
     "chunk": ("predict chunk", CHUNKS, 50),
     "joint": ("predict joint", CHUNKS, 45),
     "parse": ("predict parse", TREES, 16),
@@ -49,10 +49,10 @@ def prepare(folder: Path) -> None:
         file, *options = line.split()
         if not (folder / f"{name}.laso").exists():
             run(LASO, "train", DATA / file, "-o", folder / f"{name}.laso", *options)
-    spanish = rows(peer.read("conll2002/esp.testb")[0])
+    tweets = rows(peer.read("wnut17/emerging.test.annotated")[0])
     made = {
-        "jsonl": "".join(json.dumps({"tokens": words}) + "\n" for words in spanish),
-        "text": "".join(" ".join(words) + "\n" for words in spanish),
+        "jsonl": "".join(json.dumps({"tokens": words}) + "\n" for words in tweets),
+        "text": "".join(" ".join(words) + "\n" for words in tweets),
     }
     for name, (line, source, copies) in ROWS.items():
         text = made.get(source) or (DATA / source).read_text()

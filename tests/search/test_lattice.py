@@ -115,6 +115,25 @@ def test_a_long_input_has_the_lattice_that_one_stretch_would_give(kind, search, 
     assert by_place(kept) == pytest.approx(by_place(whole), abs=1e-9)
 
 
+@pytest.mark.parametrize("kind", [laso.Tagger, laso.Chunker])
+def test_what_a_long_input_leaves_out_does_not_matter(kind, monkeypatch):
+    X, _, y = toy.tagged(600)
+    estimator = kind(epochs=1).fit(X[:9], y[:9])
+    model, words = estimator.model_, [word for x in X for word in x]
+    problem = model.task.problem(estimator._corpus([words]))
+    enqueue = model.recipe.lattice_enqueue(paths=7)
+    whole, few = (model.lattices(problem, np.arange(1), enqueue, most=most) for most in (0, 7))
+    wanted, found = (best_paths(lattices, 7).paths["score"] for lattices in (whole, few))
+    assert (found.tolist(), few.size < whole.size / 2) == (pytest.approx(wanted, abs=1e-9), True)
+
+    [spans] = estimator.predict_spans([words])
+    monkeypatch.setattr("laso.model.model._NEGLIGIBLE", 1e-300)
+    monkeypatch.setattr("laso.model.beliefs._BLOCK", 1000)
+    wanted = [span.confidence for span in estimator.predict_spans([words])[0]]
+    assert [span.confidence for span in spans] != wanted
+    assert [span.confidence for span in spans] == pytest.approx(wanted, abs=1e-3)
+
+
 @entry
 def _search_whole(search: Search, lattices: Lattices, paths: Paths) -> None:
     search.start(0)

@@ -1,6 +1,5 @@
 """Sentences on their way to a task, whether they came from a file or from Python."""
 
-import contextlib
 import dataclasses
 import math
 import unicodedata
@@ -16,7 +15,7 @@ from laso.errors import DataError
 from laso.features.listed import MAX_VALUE, ListedFeatures
 from laso.formats.cells import as_cells
 from laso.formats.labels import composed
-from laso.formats.limits import check_lengths
+from laso.formats.limits import MAX_TOKENS, check_lengths
 from laso.lazy import cached_property
 from laso.native.struct import FloatMatrix, Ints
 
@@ -116,7 +115,8 @@ def batches(
             if (room := room - len(sentence) - 1) <= 0:
                 break
         corpus = Corpus(np.array(lengths, np.int64), listed=features, first=first)
-        check_lengths(corpus.lengths, corpus.where)
+        if max(lengths, default=0) > MAX_TOKENS:  # quicker than NumPy, for a single sentence
+            check_lengths(corpus.lengths, corpus.where)
         if features is None:
             _read_columns(corpus, tokens)
         elif features.vectors or (blanks and corpus.size):
@@ -187,18 +187,21 @@ def _read_vectors(corpus: Corpus, rows: list[Any]) -> None:
     corpus.vectors = matrix.astype(np.float32)
 
 
-@contextlib.contextmanager
-def naming_the_cell(corpus: Corpus) -> Iterator[None]:
-    """Reading a column finds out only that some cell is no string. This says which."""
-    try:
-        yield
-    except TypeError:
-        for column in corpus.columns:
+@dataclass
+class naming_the_cell:
+    """Reading a column finds out only that some cell is no string. This context says which."""
+
+    corpus: Corpus
+
+    def __enter__(self) -> None:
+        pass
+
+    def __exit__(self, kind: type | None, *_: object) -> None:
+        for column in self.corpus.columns if kind is TypeError else ():
             for t, cell in enumerate(column):
                 if not isinstance(cell, str):
                     cause = f"expected a string, not {cell!r:.60}"
-                    raise DataError(f"{corpus.where(t)}: {cause}") from None
-        raise
+                    raise DataError(f"{self.corpus.where(t)}: {cause}") from None
 
 
 def read_labels(corpus: Corpus, y: list[Any], layered: bool, name: str) -> list[list[Label]]:

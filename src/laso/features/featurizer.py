@@ -14,6 +14,7 @@ from laso.features.patterns import Pattern, macro_of
 from laso.features.tokens import VECTOR_REACH, Tokens
 from laso.features.windows import Windows
 from laso.formats.model_file import Arrays, take
+from laso.lazy import cached_property
 from laso.native.struct import FloatMatrix, Ids
 
 _VECTOR_NORM = 2.0  # dense vectors are scaled to weigh as much as a few ordinary features
@@ -41,7 +42,7 @@ class Featurizer:
             self.vector_scale = min(_VECTOR_NORM / float(np.sqrt(mean_square) or 1), _LARGEST_SCALE)
         return self
 
-    @property
+    @cached_property
     def dimensions(self) -> int:
         size = self.embeddings.vectors.shape[1] if self.embeddings else self.given_size
         return int(size) * (2 * VECTOR_REACH + 1)

@@ -54,7 +54,7 @@ class ListedFeatures(Struct):
         self.cursors = np.zeros(3 * MAX_DEPTH + 4, np.int64)
         # Room for a usual sentence, since growing costs more than reading it.
         self.starts, self.name = np.zeros(256, np.int64), np.zeros(256, np.uint8)
-        self.keys, self.values = np.zeros(2048, np.int64), np.zeros(2048, np.float32)
+        self.keys, self.values = np.zeros(4096, np.int64), np.zeros(4096, np.float32)
         self.read_at = _read.address(ListedFeatures, int, int, int)
         self.vectors: dict[int, dict[str, Any]] = {}  # by token and name
 

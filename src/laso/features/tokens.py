@@ -78,7 +78,8 @@ class Tokens(Struct):
 
     def add_features(self, x: int, features: SiteFeatures) -> None:
         """The sites are the tokens of the sentence."""
-        self._add_patterns(x, features)
+        if self.site_patterns:
+            self._add_patterns(x, features)
         start = self.starts[x]
         for site in range(features.first, features.stop if len(self.listed_starts) else 0):
             first, stop = self.listed_starts[start + site], self.listed_starts[start + site + 1]

@@ -15,7 +15,7 @@ from laso.features.spelling import Speller, Views
 from laso.features.tokens import ATOM, LINE, PATTERN, Tokens
 from laso.lazy import cached_property
 
-_SCRATCH = 1024  # usually enough, so that a short call need not come back for more
+_SCRATCH = 4096  # usually enough, so that a short call need not come back for more
 
 
 class Windows:
@@ -80,8 +80,9 @@ class Windows:
         np.add.accumulate(lengths, out=starts[1:])
         tokens, size = Tokens(), int(starts[-1])
         tokens.starts, tokens.size = starts, size
-        tokens.patterns, tokens.site_patterns = self._patterns, len(self.site)
-        tokens.scratch = np.empty(_SCRATCH, np.int64)
+        tokens.patterns = self._patterns
+        if self.site:
+            tokens.site_patterns, tokens.scratch = len(self.site), np.empty(_SCRATCH, np.int64)
         if self._columns and size:
             cells, tables, rows = [], [], 0
             with Speller.lent() as speller:

@@ -68,6 +68,7 @@ class Request:
         self, client: cluster.Client, model: Model, sources: Sequence[str], targets: Sequence[str]
     ) -> None:
         """The same, with a task for each file. The workers must see the same paths."""
+        cluster.workers_of(client)  # refuses to wait for ever
         sent = cluster.submit(client, storage.from_bytes, storage.to_bytes(model), "the model")
         futures = [
             cluster.submit(client, self.write, sent, *([os.path.abspath(path)] for path in pair))

@@ -58,8 +58,10 @@ class Grid:
         edges = np.flatnonzero(np.diff(breaks | (data == _SPACE), prepend=True))
         self.starts, self.stops = edges[0::2], edges[1::2]
         if tabs_only and " " in text:
-            cells = np.searchsorted(np.flatnonzero(breaks), self.starts)
-            opens = np.diff(cells, prepend=-1) > 0
+            opens, walls = np.ones(len(self.starts), np.bool_), np.flatnonzero(breaks)
+            spaced = np.flatnonzero(data.take(self.stops[:-1]) == _SPACE)
+            wall_after = walls[walls.searchsorted(self.stops[spaced])]
+            opens[spaced + 1] = wall_after < self.starts[spaced + 1]
             self.starts, self.stops = self.starts[opens], self.stops[np.roll(opens, -1)]
         firsts = np.searchsorted(self.starts, self.line_starts)
         self.firsts, self.counts = firsts[:-1], np.diff(firsts)

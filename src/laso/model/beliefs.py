@@ -1,9 +1,11 @@
 """Probabilities for tokens, spans and sentences, from the lattices of a search."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from laso.formats import schemes
 from laso.lazy import cached_property
@@ -13,6 +15,8 @@ from laso.search.menu import NONE
 from laso.search.paths import Paths
 from laso.tasks.labelling import Emissions, Labelling, Moves
 
+_BLOCK = 1 << 16  # arcs
+
 
 class _Votes(NamedTuple):
     """The probability of `arcs[i]`, times `signs[i]`, goes to a class of a token."""
@@ -20,7 +24,7 @@ class _Votes(NamedTuple):
     arcs: Ints
     tokens: Ints
     classes: Ints
-    signs: Ints
+    signs: NDArray[np.int8]
 
 
 @dataclass
@@ -36,42 +40,49 @@ class Beliefs:
     def codes(self) -> list[Ints]:
         return self.task.codes(self.paths, self.lengths)
 
-    @cached_property
-    def _emissions(self) -> list[Emissions]:
-        arcs = self.lattices.arcs[: self.lattices.size]
-        real = np.flatnonzero(arcs["source"] != NONE)
-        sentence = arcs["lattice"][real]
+    def _emissions(self, layer: int) -> Iterator[Emissions]:
+        """Those of the arcs, a block at a time, since a long sentence has millions."""
         starts = np.cumsum(self.lengths) - self.lengths
-        fields = (arcs[name][real] for name in ("level", "arg", "label"))
-        moves = Moves(starts[sentence], self.lengths[sentence], *fields)
-        found = (self.task.emissions(moves, layer) for layer in range(len(self.task.layers)))
-        return [emitted._replace(moves=real[emitted.moves]) for emitted in found]
+        for first in range(0, max(self.lattices.size, 1), _BLOCK):
+            arcs = self.lattices.arcs[first : min(first + _BLOCK, self.lattices.size)]
+            real = np.flatnonzero(arcs["source"] != NONE)
+            sentence, *fields = (arcs[name][real] for name in ("lattice", "level", "arg", "label"))
+            emitted = self.task.emissions(
+                Moves(starts[sentence], self.lengths[sentence], *fields), layer
+            )
+            yield emitted._replace(moves=first + real[emitted.moves])
 
-    def _votes(self, layer: int) -> _Votes:
-        (moves, tokens, codes), inventory = self._emissions[layer], self.task.layers[layer]
-        usual = _Votes(moves, tokens, inventory.class_of[codes], np.ones(len(moves), np.int8))
-        if not (inventory.scheme and inventory.scheme.family in ("IOB1", "IOE1")):
-            return usual
-        # Where a span opens right after one of its type, these schemes write another label.
-        before = self._codes_before(layer)
-        opens = np.isin((codes - 1) & 3, (schemes.FIRST, schemes.ONLY)) & (codes > 0)
-        at = np.flatnonzero(opens & ((before - 1) // 4 == (codes - 1) // 4))
-        marks_end = inventory.scheme.family == "IOE1"
-        code, token = (before if marks_end else codes)[at], tokens[at] - marks_end
-        marked = np.array([0, *(inventory.classes.index(x[-1]) for x in inventory.spellings[1:])])
-        taken = _Votes(moves[at], token, inventory.class_of[code], -usual.signs[at])
-        given = _Votes(moves[at], token, marked[code], usual.signs[at])
-        return _Votes(*map(np.concatenate, zip(usual, taken, given, strict=True)))
+    def _votes(self, layer: int) -> Iterator[_Votes]:
+        inventory = self.task.layers[layer]
+        family = inventory.scheme and inventory.scheme.family
+        last = self._last_codes(layer) if family in ("IOB1", "IOE1") else None
+        for moves, tokens, codes in self._emissions(layer):
+            signs = np.ones(len(moves), np.int8)
+            yield _Votes(moves, tokens, inventory.class_of[codes], signs)
+            if last is None:
+                continue
+            # Where a span opens right after one of its type, these schemes write another label.
+            before, marks_end = last[self.lattices.arcs["source"][moves]], family == "IOE1"
+            opens = np.isin((codes - 1) & 3, (schemes.FIRST, schemes.ONLY)) & (codes > 0)
+            at = np.flatnonzero(opens & ((before - 1) // 4 == (codes - 1) // 4))
+            code, token = (before if marks_end else codes)[at], tokens[at] - marks_end
+            places = self._places(layer)
+            marked = np.array([0, *(places.get(x[-1], 0) for x in inventory.spellings[1:])])
+            yield _Votes(moves[at], token, inventory.class_of[code], -signs[at])
+            yield _Votes(moves[at], token, marked[code], signs[at])
 
-    def _codes_before(self, layer: int) -> Ints:
-        """For each emission, the last code on the way to its move."""
-        moves, _, codes = self._emissions[layer]
+    def _last_codes(self, layer: int) -> Ints:
+        """For each arc, the last code on the way through it."""
         sources = self.lattices.arcs["source"][: self.lattices.size]
         last = np.where(sources == NONE, 0, NONE)
-        np.maximum.at(last, moves, codes)  # the codes of a chunk rise from place to place
+        for moves, _, codes in self._emissions(layer):
+            np.maximum.at(last, moves, codes)  # the codes of a chunk rise from place to place
         while (silent := last == NONE).any():
             last[silent] = last[sources[silent]]
-        return np.asarray(last[sources[moves]])
+        return last
+
+    def _places(self, layer: int) -> dict[str, int]:
+        return {label: place for place, label in enumerate(self.task.layers[layer].classes)}
 
     @cached_property
     def labels(self) -> list[list[str]]:
@@ -79,40 +90,45 @@ class Beliefs:
         return [layer.decode(codes, self.lengths) for layer, codes in pairs]
 
     @cached_property
-    def _agreeing(self) -> list[_Votes]:
-        """By layer, the votes for the predicted labels."""
-        agreeing = []
-        for n, layer in enumerate(self.task.layers):
-            places = {label: place for place, label in enumerate(layer.classes)}
-            votes, found = self._votes(n), np.array([*map(places.get, self.labels[n])], np.int64)
-            agrees = np.flatnonzero(votes.classes == found[votes.tokens])
-            agreeing.append(_Votes(*(part[agrees] for part in votes)))
+    def _agreeing(self) -> list[tuple[Ints, Ints, Ints]]:
+        """By layer, the arcs, tokens and signs of the votes for the predicted labels."""
+        agreeing: list[Any] = []
+        for layer, labels in enumerate(self.labels):
+            found, blocks = np.array([*map(self._places(layer).get, labels)], np.int64), []
+            for arcs, tokens, classes, signs in self._votes(layer):
+                agrees = np.flatnonzero(classes == found[tokens])
+                blocks.append((arcs[agrees], tokens[agrees], signs[agrees]))
+            agreeing.append((*map(np.concatenate, zip(*blocks, strict=True)),))
         return agreeing
 
     def tokens(self, temperature: float) -> list[Doubles]:
         """By layer, the probability of each token's predicted label."""
-        arcs, size = self.lattices.probabilities(temperature), int(self.lengths.sum())
-        return [_totals(v.tokens, arcs[v.arcs] * v.signs, size) for v in self._agreeing]
+        chances, size = self.lattices.probabilities(temperature), int(self.lengths.sum())
+        return [_totals(at, chances[arcs] * signs, size) for arcs, at, signs in self._agreeing]
 
     def marginals(self, temperature: float, layer: int) -> Doubles:
         """By token and class of the layer, its probability."""
-        votes, arcs = self._votes(layer), self.lattices.probabilities(temperature)
-        size, count = int(self.lengths.sum()), len(self.task.layers[layer].classes)
-        cells = votes.tokens * count + votes.classes
-        return _totals(cells, arcs[votes.arcs] * votes.signs, size * count).reshape(size, count)
+        chances, count = self.lattices.probabilities(temperature), len(self._places(layer))
+        table = np.zeros(int(self.lengths.sum()) * count)
+        for arcs, tokens, classes, signs in self._votes(layer):
+            np.add.at(table, tokens * count + classes, chances[arcs] * signs)
+        return table.clip(0, 1, out=table).reshape(-1, count)
 
     def spans(self, temperature: float, layer: int) -> Doubles:
         """The probability of each predicted span: of all its codes together."""
-        codes, emitted, size = self.codes[layer], self._emissions[layer], self.lattices.size
-        starts, stops, _ = schemes.spans(codes)
-        opened, closed = np.zeros(len(codes), bool), np.full(len(codes), NONE)
+        found, size, closing = self.codes[layer], self.lattices.size, []
+        starts, stops, _ = schemes.spans(found)
+        opened, closed = np.zeros(len(found), bool), np.full(len(found), NONE)
         opened[starts], closed[stops - 1] = True, np.arange(len(stops))
         fits, opens = np.ones(size, bool), np.zeros(size, bool)
-        fits[emitted.moves[emitted.codes != codes[emitted.tokens]]] = False
-        opens[emitted.moves[opened[emitted.tokens]]] = True
+        for moves, tokens, codes in self._emissions(layer):
+            fits[moves[codes != found[tokens]]] = False
+            opens[moves[opened[tokens]]] = True
+            closes = np.flatnonzero((closed[tokens] != NONE) & fits[moves])
+            closing.append((moves[closes], closed[tokens[closes]]))
+        arcs, spans = map(np.concatenate, zip(*closing, strict=True))
         self.lattices.probabilities(temperature)
-        runs, span = self.lattices.runs(fits, opens), closed[emitted.tokens]
-        return _totals(span[span != NONE], runs[emitted.moves[span != NONE]], len(stops))
+        return _totals(spans, self.lattices.runs(fits, opens)[arcs], len(stops))
 
     def sentences(self, temperature: float) -> Doubles:
         """The probability of each predicted path."""

@@ -1,6 +1,7 @@
 """A trained model, and what it predicts."""
 
 import dataclasses
+import math
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from itertools import chain
@@ -25,7 +26,8 @@ from laso.search.weights import Rows, Weights
 from laso.tasks.labelling import Labelling
 from laso.tasks.task import Task
 
-_LATTICE_STATES, _EXACT_WIDTH = 64_000, 64
+_LATTICE_STATES, _EXACT_WIDTH = 32_000, 64
+_NEGLIGIBLE = 1e-5  # a long sentence's lattice drops paths with these odds against the best
 _MOST_KEPT = 1 << 26  # bytes of nodes and arcs; a decoder that one long input has swollen is let go
 
 
@@ -51,7 +53,7 @@ class Model:
         return Weights(*self.task.shape, self.rows)
 
     def _search(
-        self, problem: CompiledProblem, sentences: Ints, enqueue: dict[str, Any]
+        self, problem: CompiledProblem, sentences: Ints, enqueue: dict[str, Any], *kept: Any
     ) -> tuple[Paths, Any]:
         """The paths and any lattices, from a decoder that no other thread is using."""
         idle = self._idle.setdefault(tuple(enqueue.items()), [])
@@ -59,10 +61,12 @@ class Model:
             decoder = idle.pop()
         except IndexError:
             decoder = Decoder(problem, self.weights, enqueue)
+        if kept:
+            decoder.harvest.tolerance, decoder.harvest.most = kept
         paths, lattices = decoder.decode(problem, sentences), decoder.lattices
         if decoder.search.space.nodes.nbytes + lattices.arcs.nbytes > _MOST_KEPT:
             return paths, lattices
-        found = paths, lattices.copy() if "keeps_arcs" in enqueue else None
+        found = paths, lattices.copy() if kept else None
         idle.append(decoder)
         return found
 
@@ -81,22 +85,36 @@ class Model:
         return self.task
 
     def lattices(
-        self, problem: CompiledProblem, sentences: Ints, enqueue: dict[str, Any]
+        self,
+        problem: CompiledProblem,
+        sentences: Ints,
+        enqueue: dict[str, Any],
+        tolerance: float = math.inf,
+        most: int = 0,
     ) -> Lattices:
-        lattices: Lattices = self._search(problem, sentences, enqueue)[1]
+        """`Harvest` says what `tolerance` and `most` leave out of a long sentence's lattice."""
+        lattices: Lattices = self._search(problem, sentences, enqueue, tolerance, most)[1]
         return lattices
 
     def beliefs(
-        self, problem: CompiledProblem, corpus: Corpus, sentences: Ints, beam: int | None = None
+        self,
+        problem: CompiledProblem,
+        corpus: Corpus,
+        sentences: Ints,
+        beam: int | None = None,
+        tolerance: float = math.inf,
     ) -> Beliefs:
-        lattices = self.lattices(problem, sentences, self.recipe.lattice_enqueue(beam))
+        lattices = self.lattices(problem, sentences, self.recipe.lattice_enqueue(beam), tolerance)
         paths = self.paths(problem, sentences, beam)
         return Beliefs(self.labelling, lattices, paths, corpus.lengths[sentences])
 
     def _all_beliefs(self, corpus: Corpus, beam: int | None) -> Iterator[Beliefs]:
-        problem = self.labelling.problem(corpus)
-        for sentences in lattice_batches(corpus.lengths, self.recipe.lattice_enqueue(beam)):
-            yield self.beliefs(problem, corpus, sentences, beam)
+        problem, enqueue = self.labelling.problem(corpus), self.recipe.lattice_enqueue(beam)
+        odds = -math.log(_NEGLIGIBLE) if "width" in enqueue else math.inf
+        for sentences in lattice_batches(corpus.lengths, enqueue):
+            yield self.beliefs(
+                problem, corpus, sentences, beam, odds * self.calibration.temperature
+            )
 
     def confident(self, corpus: Corpus, beam: int | None = None, spans: bool = True) -> Prediction:
         """What `predict` gives, with the probability of each token, span and sentence."""

@@ -24,7 +24,7 @@ def best_outputs(
     problem, enqueue = model.task.problem(corpus), model.recipe.lattice_enqueue(beam, most)
     rankings: list[Ranking] = []
     for sentences in lattice_batches(sizes, enqueue):
-        lattices = model.lattices(problem, sentences, enqueue)
+        lattices = model.lattices(problem, sentences, enqueue, most=most)
         found: list[dict[Output, float]] = [{} for _ in sentences]
         for paths in model.paths(problem, sentences, beam), best_paths(lattices, most):
             sources = paths.paths["source"].tolist()

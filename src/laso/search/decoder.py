@@ -67,6 +67,7 @@ def _decode(decoder: Decoder) -> None:
         search.start(x)
         search.make_queue(0)
         search.add_root(START)
+        decoder.harvest.begin()
         stretch = _STRETCH if search.queue.keeps_arcs else UNBOUNDED
         end = search.run(stretch)
         while end == ARRIVED:

@@ -133,9 +133,9 @@ class Lattices(Struct):
         return np.asarray(np.exp(np.minimum(logs, 0)))
 
     def probabilities(self, temperature: float) -> NDArray[np.float64]:
-        """The probability of each arc."""
+        """The probability of each arc. The next weighing overwrites it."""
         self._weigh_at(temperature)
-        return self.chances[: self.size].copy()
+        return self.chances[: self.size]
 
     def runs(self, fits: NDArray[np.bool_], opens: NDArray[np.bool_]) -> NDArray[np.float64]:
         """By arc, the probability of ending with it a run of arcs that all fit.
