@@ -8,12 +8,9 @@ import toy
 from graphs import Graphs, as_weights
 
 import laso
-from laso.native.entry import entry
 from laso.search.decoder import Decoder
-from laso.search.lattice import Lattices
-from laso.search.loop import Search
 from laso.search.menu import NONE
-from laso.search.paths import Paths, best_paths
+from laso.search.paths import best_paths
 from laso.search.queue import UNBOUNDED, enqueue_function
 from laso.search.reasons import reasons
 
@@ -24,6 +21,7 @@ def case(request):
     w = graphs.random_weights(0.5)
     enqueue = enqueue_function("exact") | {"keeps_arcs": True}
     decoder = Decoder(graphs.problem, as_weights(w), enqueue)
+    decoder.stretch = [1, 2, 256][request.param % 3]
     decoder.decode(graphs.problem, graphs.inputs)
     return graphs, w, decoder.lattices
 
@@ -97,12 +95,11 @@ def test_a_long_input_has_the_lattice_that_one_stretch_would_give(kind, search, 
     model, words = estimator.model_, [word for x in X for word in x]
     problem = model.task.problem(estimator._corpus([words]))
     enqueue = enqueue_function(search, beam) | {"keeps_arcs": True}
-    decoder, whole = Decoder(problem, model.weights, enqueue), Lattices()
+    decoder = Decoder(problem, model.weights, enqueue)
     path = decoder.decode(problem, np.arange(1)).moves(0)
     last_nodes, kept = decoder.search.space.size, decoder.lattices.copy()
-    _search_whole(decoder.search, whole, paths := Paths())
-    assert (len(words) > 600, path) == (True, paths.moves(0))
-    assert kept.size <= whole.size
+    decoder.stretch, whole = UNBOUNDED, decoder.lattices
+    assert decoder.decode(problem, np.arange(1)).moves(0) == path
     assert last_nodes < decoder.search.space.size / 2
 
     def by_place(lattices):
@@ -132,13 +129,3 @@ def test_what_a_long_input_leaves_out_does_not_matter(kind, monkeypatch):
     wanted = [span.confidence for span in estimator.predict_spans([words])[0]]
     assert [span.confidence for span in spans] != wanted
     assert [span.confidence for span in spans] == pytest.approx(wanted, abs=1e-3)
-
-
-@entry
-def _search_whole(search: Search, lattices: Lattices, paths: Paths) -> None:
-    search.start(0)
-    search.make_queue(0)
-    search.add_root(0)
-    search.run(UNBOUNDED)
-    lattices.add(search.queue)
-    paths.add(search.space, search.queue.best())

@@ -5,14 +5,12 @@ import os
 import re
 import sys
 from collections.abc import Iterator, Sequence
-from concurrent.futures import CancelledError
 from contextlib import closing, nullcontext
 from dataclasses import dataclass
-from typing import Any
 
 from laso import cluster
 from laso.atomic import check_writable, replacing
-from laso.errors import OptionError, WorkerError
+from laso.errors import OptionError
 from laso.files.corpora import tables_for
 from laso.files.prediction import predict_table
 from laso.files.workers import mapped
@@ -76,7 +74,7 @@ class Request:
         ]
         try:
             for source, future in zip(sources, futures, strict=True):
-                _wait_for(future, source)
+                cluster.result(future, f"label {source}")
         finally:
             client.cancel(futures)
 
@@ -104,17 +102,6 @@ class Request:
         for target, _ in targets.values():
             check_writable(target)
         return [target for target, _ in targets.values()]
-
-
-def _wait_for(future: Any, source: str) -> None:
-    from distributed import KilledWorker
-
-    try:
-        future.result()
-    except KilledWorker:
-        raise WorkerError(f"{source}: each worker that tried to label this file died") from None
-    except CancelledError:
-        raise WorkerError(f"{source}: the cluster went away before it labelled this file") from None
 
 
 def _identity(path: str) -> tuple[int, int]:

@@ -14,8 +14,6 @@ from laso.search.queue import UNBOUNDED, Queue
 from laso.search.space import START
 from laso.search.weights import Weights
 
-_STRETCH = 256  # levels that are searched before their nodes go into the lattice
-
 
 class Decoder(Struct):
     """A search and its working memory, to be used again and again by one thread."""
@@ -25,6 +23,7 @@ class Decoder(Struct):
     paths: Paths
     lattices: Lattices
     harvest: Harvest
+    stretch: int = 256  # levels that are searched before their nodes go into the lattice
 
     def __init__(
         self,
@@ -68,7 +67,7 @@ def _decode(decoder: Decoder) -> None:
         search.make_queue(0)
         search.add_root(START)
         decoder.harvest.begin()
-        stretch = _STRETCH if search.queue.keeps_arcs else UNBOUNDED
+        stretch = decoder.stretch if search.queue.keeps_arcs else UNBOUNDED
         end = search.run(stretch)
         while end == ARRIVED:
             level = search.space.nodes[search.queue.best()].level
