@@ -27,19 +27,19 @@ MODELS = {
     "transduce": "g2p/fre_train.tsv --epochs 2 --task transduce",
 }
 CHUNKS, TREES, PAIRS = "conll2000/test.txt", WOLOF.format("test"), "g2p/fre_test.tsv"
-# The command, its input, and how many copies of that take one core about five seconds.
+# The command, its input, and how many copies of that take one core about seven seconds.
 ROWS = {
     "columns": ("predict tag", CHUNKS, 130),
     "confidence": ("predict tag --confidence", CHUNKS, 25),
     "nbest": ("predict tag --nbest 5", CHUNKS, 22),
     "eval": ("eval tag", CHUNKS, 130),
-    "conllu": ("predict upos", TREES, 400),
+    "conllu": ("predict upos", TREES, 320),
     "jsonl": ("predict words", "jsonl", 180),
     "text": ("predict words --text", "text", 110),
-    "chunk": ("predict chunk", CHUNKS, 50),
+    "chunk": ("predict chunk", CHUNKS, 75),
     "joint": ("predict joint", CHUNKS, 45),
     "parse": ("predict parse", TREES, 16),
-    "transduce": ("predict transduce", PAIRS, 130),
+    "transduce": ("predict transduce", PAIRS, 220),
 }
 
 

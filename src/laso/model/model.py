@@ -28,7 +28,7 @@ from laso.tasks.task import Task
 
 _LATTICE_STATES, _EXACT_WIDTH = 32_000, 64
 _NEGLIGIBLE = 1e-5  # a long sentence's lattice drops paths with these odds against the best
-_MOST_KEPT = 1 << 26  # bytes of nodes and arcs; a decoder that one long input has swollen is let go
+_MOST_KEPT = 1 << 26  # bytes of a decoder's nodes and arcs
 
 
 @dataclass(eq=False)
@@ -52,26 +52,23 @@ class Model:
     def weights(self) -> Weights:
         return Weights(*self.task.shape, self.rows)
 
-    def _search(
-        self, problem: CompiledProblem, sentences: Ints, enqueue: dict[str, Any], *kept: Any
-    ) -> tuple[Paths, Any]:
-        """The paths and any lattices, from a decoder that no other thread is using."""
-        idle = self._idle.setdefault(tuple(enqueue.items()), [])
+    def _borrow(self, problem: CompiledProblem, enqueue: dict[str, Any]) -> Decoder:
+        """A decoder that no other thread is using."""
         try:
-            decoder = idle.pop()
-        except IndexError:
-            decoder = Decoder(problem, self.weights, enqueue)
-        if kept:
-            decoder.harvest.tolerance, decoder.harvest.most = kept
-        paths, lattices = decoder.decode(problem, sentences), decoder.lattices
-        if decoder.search.space.nodes.nbytes + lattices.arcs.nbytes > _MOST_KEPT:
-            return paths, lattices
-        found = paths, lattices.copy() if kept else None
-        idle.append(decoder)
-        return found
+            return self._idle[(*enqueue.items(),)].pop()
+        except LookupError:
+            return Decoder(problem, self.weights, enqueue)
+
+    def _give_back(self, decoder: Decoder, enqueue: dict[str, Any]) -> None:
+        self._idle.setdefault((*enqueue.items(),), []).append(decoder)
 
     def paths(self, problem: CompiledProblem, sentences: Ints, beam: int | None = None) -> Paths:
-        return self._search(problem, sentences, self.recipe.enqueue(beam))[0]
+        enqueue = self.recipe.enqueue(beam)
+        decoder = self._borrow(problem, enqueue)
+        paths = decoder.decode(problem, sentences)
+        if not _is_swollen(decoder):
+            self._give_back(decoder, enqueue)
+        return paths
 
     def predict(self, corpus: Corpus, beam: int | None = None) -> list[list[str]]:
         """By layer, the label of each token."""
@@ -93,7 +90,13 @@ class Model:
         most: int = 0,
     ) -> Lattices:
         """`Harvest` says what `tolerance` and `most` leave out of a long sentence's lattice."""
-        lattices: Lattices = self._search(problem, sentences, enqueue, tolerance, most)[1]
+        decoder = self._borrow(problem, enqueue)
+        decoder.harvest.tolerance, decoder.harvest.most = tolerance, most
+        decoder.decode(problem, sentences)
+        if _is_swollen(decoder):
+            return decoder.lattices
+        lattices = decoder.lattices.copy()
+        self._give_back(decoder, enqueue)
         return lattices
 
     def beliefs(
@@ -150,6 +153,11 @@ def lattice_batches(sizes: Ints, enqueue: dict[str, Any]) -> list[Ints]:
     """Runs of sentences whose lattices fit in memory together."""
     groups = np.cumsum(sizes) * enqueue.get("width", _EXACT_WIDTH) // _LATTICE_STATES
     return np.split(np.arange(len(sizes)), np.flatnonzero(np.diff(groups)) + 1)
+
+
+def _is_swollen(decoder: Decoder) -> bool:
+    """Whether one long input has made it too large to keep."""
+    return decoder.search.space.nodes.nbytes + decoder.lattices.arcs.nbytes > _MOST_KEPT
 
 
 def _join(batches: list[Any]) -> list[Any]:
