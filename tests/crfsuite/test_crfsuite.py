@@ -9,7 +9,8 @@ import toy
 import laso
 from laso import crfsuite
 from laso.crfsuite import CRF, ItemSequence, Tagger, Trainer, metrics, parameters
-from laso.features.corpus import from_python
+from laso.features.corpus import Corpus
+from laso.features.listed import ListedFeatures
 from laso.search.paths import best_paths
 
 WORDS, TAGS, CHUNKS = toy.tagged(80)
@@ -123,7 +124,8 @@ def test_probabilities_add_up_to_marginals(crf):
 def test_the_runners_up_have_the_probabilities_of_the_lattice(crf, length):
     xseq = [*itertools.chain(*X)][:length] + toy.as_dicts(["saw", "saw", "new"])
     tagger, model = crf.tagger_, crf.tagger_.model
-    corpus = from_python([xseq], listed=True)
+    (listed := ListedFeatures()).add_sentence(xseq)
+    corpus = Corpus(np.array([len(xseq)]), listed=listed)
     lattice = model.lattices(
         model.task.problem(corpus), np.arange(1), model.recipe.lattice_enqueue()
     )
