@@ -41,7 +41,7 @@ def workers_of(client: Client) -> list[str]:
     try:
         client.wait_for_workers(1, timeout=_SECONDS_FOR_WORKERS)
     except TimeoutError:
-        raise OptionError(f"the cluster has no workers after {_SECONDS_FOR_WORKERS} s") from None
+        raise WorkerError(f"the cluster has had no workers for {_SECONDS_FOR_WORKERS} s") from None
     threads = sorted(client.nthreads().items())
     most = max(count for _, count in threads)
     return [address for n in range(most) for address, count in threads if n < count]
@@ -69,6 +69,11 @@ def result(future: Any, work: str) -> Any:
     from distributed import KilledWorker
 
     try:
+        while not future.done():
+            try:
+                future.exception(timeout=_SECONDS_TO_CONNECT)
+            except TimeoutError:
+                workers_of(future.client)  # without any, this would wait for ever
         return future.result()
     except KilledWorker:
         raise WorkerError(f"each worker that tried to {work} died") from None

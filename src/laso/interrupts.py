@@ -10,7 +10,7 @@ import threading
 from collections.abc import Callable, Iterator
 from typing import Any
 
-_SIGNALS = (signal.SIGINT, signal.SIGTERM)
+SIGNALS = (signal.SIGINT, signal.SIGTERM)
 
 
 class _Held(threading.local):
@@ -24,7 +24,7 @@ _held = _Held()
 def holding(is_busy: Callable[[], bool] = lambda: True) -> Iterator[None]:
     """Put off a signal that comes at a busy moment until `let_through`, or the end of the block."""
     is_main = threading.current_thread() is threading.main_thread()
-    handlers = {n: old for n in _SIGNALS if is_main and callable(old := signal.getsignal(n))}
+    handlers = {n: old for n in SIGNALS if is_main and callable(old := signal.getsignal(n))}
 
     def hold(number: Any, frame: Any) -> None:
         _held.call = (handlers[number], number, frame)

@@ -1,7 +1,6 @@
 """Objects that wait on disk until they are needed."""
 
 import contextlib
-import errno
 import pickle
 import tempfile
 import zipfile
@@ -15,11 +14,15 @@ T = TypeVar("T")
 class Shelf:
     """Pickles in a zip archive, which checks each as it is read. Only laso's own may be opened."""
 
-    def __init__(self, stream: IO[bytes], is_new: bool = True) -> None:
-        self.archive = zipfile.ZipFile(stream, "w" if is_new else "r")
+    def __init__(self, stream: IO[bytes], place: str, is_new: bool = True) -> None:
+        self.archive, self.place = zipfile.ZipFile(stream, "w" if is_new else "r"), place
 
     def put(self, name: str, item: object) -> str:
-        self.archive.writestr(name, pickle.dumps(item, pickle.HIGHEST_PROTOCOL))
+        try:
+            self.archive.writestr(name, pickle.dumps(item, pickle.HIGHEST_PROTOCOL))
+        except OSError as error:
+            error.filename = self.place
+            raise
         return name
 
     def get(self, name: str) -> Any:
@@ -29,13 +32,13 @@ class Shelf:
 @contextlib.contextmanager
 def temporary_shelf() -> Iterator[Shelf]:
     """In a file without a name, so that not even a kill leaves users' data behind."""
-    try:
-        with tempfile.TemporaryFile() as stream, (shelf := Shelf(stream)).archive:
+    with tempfile.TemporaryFile() as stream:
+        shelf = Shelf(stream, f"{tempfile.gettempdir()} (TMPDIR)")
+        try:
             yield shelf
-    except OSError as error:
-        if error.errno in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG) and error.filename is None:
-            error.filename = f"{tempfile.gettempdir()} (TMPDIR)"
-        raise
+        finally:
+            with contextlib.suppress(OSError), stream:  # a full disk has been reported already
+                shelf.archive.close()
 
 
 @dataclass

@@ -134,3 +134,30 @@ def test_a_damaged_cache_is_made_again_and_a_shared_one_refused(capsys):
     errors = capsys.readouterr().err
     assert "other users could have written this" in errors
     assert "a cache needs files that can be read twice" in errors
+
+
+@pytest.mark.parametrize("label", ["S-NP", "MISC"])
+def test_a_kind_of_label_far_into_the_file_counts_as_it_would_in_memory(monkeypatch, label):
+    Path("train.txt").write_text(toy.as_columns([*X[:50], ["it"], *X], [*Y[:50], [label], *Y]))
+    found = []
+    for tokens in 700, 10**6:
+        monkeypatch.setattr("laso.files.training.IN_MEMORY", tokens)
+        train("train.txt --label-column 1 --epochs 1")
+        found.append(sorted(laso.load("m").classes_))
+    assert label in found[0] == found[1]
+
+
+@pytest.mark.parametrize(
+    ("line", "cause"),
+    [("--dev absent.txt", "absent.txt: No such file"), ("-o -", "needs the name of a file")],
+)
+def test_a_bad_path_is_found_before_any_reading(reads, capsys, line, cause):
+    train(f"train.txt {line}", 1)
+    assert cause in capsys.readouterr().err
+    assert not reads
+
+
+def test_a_full_temporary_disk_is_named(monkeypatch, capsys):
+    monkeypatch.setattr(tempfile, "TemporaryFile", lambda: open("/dev/full", "w+b"))  # noqa: SIM115
+    train("train.txt", 1)
+    assert capsys.readouterr().err.endswith("(TMPDIR): No space left on device\n")

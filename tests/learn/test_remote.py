@@ -2,7 +2,9 @@
 
 from pathlib import Path
 
+import numpy as np
 import pytest
+import toy
 from dask_cluster import cluster_client, kill_a_worker  # noqa: F401
 from distributed import Client, LocalCluster
 
@@ -74,11 +76,30 @@ def test_a_worker_with_another_laso_is_refused(client, monkeypatch):
         laso.Tagger().fit([["a"]], [["A"]], client=client)
 
 
-def test_a_scheduler_that_goes_away_is_one_clear_error():
+@pytest.mark.parametrize(("loss", "cause"), [("close", "went away"), ("scale", "no workers")])
+def test_a_lost_cluster_is_one_clear_error_and_the_model_is_kept(monkeypatch, loss, cause):
+    for name in "_SECONDS_TO_CONNECT", "_SECONDS_FOR_WORKERS":
+        monkeypatch.setattr(f"laso.cluster.{name}", 1)
     place = {"host": "127.0.0.1", "scheduler_kwargs": {"dashboard_address": "127.0.0.1:0"}}
+    tagger = laso.Tagger(epochs=1000)
+
+    def lose(now):
+        if now.number == 2:
+            cluster.close() if loss == "close" else cluster.scale(0)
+
     with (
         LocalCluster(1, processes=False, protocol="tcp", silence_logs=100, **place) as cluster,
         Client(cluster.scheduler_address, timeout=2, set_as_default=False) as own,
-        pytest.raises(laso.WorkerError, match="the cluster went away"),
+        pytest.raises(laso.WorkerError, match=cause),
     ):
-        laso.Tagger().fit([["a"]], [["A"]], client=own, progress=lambda _: cluster.close())
+        tagger.fit([["a"], ["b"]], [["A"], ["B"]], client=own, progress=lose)
+    assert tagger.predict([["b"]]) == [["B"]]
+
+
+def test_a_cap_bounds_the_rounds(client, monkeypatch):
+    monkeypatch.setattr("laso.learn.remote._FEWEST_TOKENS", 1)
+    (X, y, _), reports = toy.tagged(100), []
+    laso.Tagger(epochs=2, max_features=100).fit(X, y, X, y, client=client, progress=reports.append)
+    shares = [0, *(r.done for r in reports if r.number == 2)]
+    assert shares[-1] == 1
+    assert max(np.diff(shares)) * sum(map(len, X)) < 2.2 * 100

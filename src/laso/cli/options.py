@@ -1,8 +1,11 @@
 """Options that several commands share, each declared once."""
 
+import os
 from typing import Annotated
 
 from laso.cli.declare import Argument, Option
+from laso.cli.output import check_output
+from laso.errors import OptionError
 
 ModelFile = Annotated[str, Argument(metavar="MODEL", help="A model that `laso train` wrote.")]
 InputFile = Annotated[str, Argument(metavar="[FILE]", help="The input; - is standard input.")]
@@ -44,6 +47,17 @@ LabelColumns = Annotated[
 LabelNames = Annotated[
     str, Option(metavar="A,B,...", help="What the integer labels 0, 1, 2... stand for.")
 ]
+
+
+def check_files(output: str | None, inputs: list[str | None]) -> None:
+    """Before any training: that its output can be written, and that its inputs are there."""
+    if output == "-":
+        raise OptionError("--output needs the name of a file here")
+    if output is not None:
+        check_output(output, inputs)
+    for path in inputs:
+        if path not in (None, "-"):
+            os.stat(str(path))
 
 
 def split_names(names: str) -> list[str]:

@@ -8,7 +8,7 @@ from typing import Annotated, Any
 from laso.atomic import write_atomically
 from laso.cli import options
 from laso.cli.declare import Argument, Option
-from laso.cli.output import check_output, note
+from laso.cli.output import note
 from laso.errors import OptionError
 from laso.options import FEATURES, MAX_BEAM, SEARCHES, Options, check_count, count_jobs
 from laso.tasks import TASKS
@@ -58,7 +58,8 @@ def sweep(
 ) -> None:
     """Train with each beam, and score each model with each beam."""
     from laso.cluster import connected
-    from laso.experiments.sweep import Experiment, grid, split, tables
+    from laso.experiments.sweep import Experiment, grid, split
+    from laso.experiments.tables import tables
     from laso.files.training import LabelledFiles
     from laso.tasks import task_for
 
@@ -76,8 +77,7 @@ def sweep(
     for width in widths:
         check_count("a decoding beam", width, 1, MAX_BEAM)
     jobs = count_jobs(jobs)
-    if output:
-        check_output(output, [*files, dev, *map(str, base.paths())])
+    options.check_files(output, [*files, dev, *map(str, base.paths())])
 
     names = options.split_names(label_names)
     reader = LabelledFiles(kind, word_column, columns, names, template, encoding)

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 from laso.atomic import write_atomically
 from laso.cli import options
 from laso.cli.declare import Argument, Option
-from laso.cli.output import check_output, note
+from laso.cli.output import note
 from laso.cli.progress import showing_passes
 from laso.errors import OptionError
 from laso.interrupts import holding
@@ -84,7 +84,7 @@ def train(
     given = {name: value for name, value in locals().items() if value is not None}
     chosen = {name: given[name] for name in Options.__dataclass_fields__ if name in given}
     Options(**chosen).check()
-    check_output(output, [*files, dev, template, vectors, *(wordlist or ())])
+    options.check_files(output, [*files, dev, template, vectors, *(wordlist or ())])
 
     from laso.cluster import connected
     from laso.files.cache import course_of
@@ -95,7 +95,7 @@ def train(
 
     old, columns = storage.load(resume) if resume else None, label_columns or ()
     for name in _FIXED:
-        if old and name in given and given[name] != old.task.name:
+        if old and name in given and not (name == "task" and task == old.task.name):
             raise OptionError(f"--{name.replace('_', '-')} is fixed by the model to resume")
     kind = type(old.task) if old else task_for(task, columns)
     settings = Options(**(old.options | {"epochs": None} if old else kind.defaults) | chosen)
@@ -109,8 +109,8 @@ def train(
         held = reader.dev(dev, course.layout) if dev else None
         keep = functools.partial(_keep, output)
         model = Training(settings, held, old, report, keep, client).on_course(course)
-    with holding():
-        _save(output, model)
+        with holding():
+            _save(output, model)
     score = model.history["score"]
     scored = "" if score is None else f", {'dev' if dev else 'held-out'} score {100 * score:.2f}"
     note(f"laso: wrote {output} after {model.history['passes']} passes{scored}")

@@ -39,21 +39,23 @@ def course_of(
         log.info("reading the packed corpus %s", path)
     else:
         with replacing(path) as stream:
-            _pack(files, paths, options, stream)
+            _pack(files, paths, options, stream, path)
             if _key(files, paths, options) != key:
                 raise DataError("a file changed while it was being read")
     with open(path, "rb") as stream:
         if not _is_own(os.fstat(stream.fileno())):
             raise OptionError(f"{path}: other users could have written this; use another cache")
-        shelf = Shelf(stream, is_new=False)
+        shelf = Shelf(stream, path, is_new=False)
         course, names = shelf.get("course")
         course.blocks.further = Shelved(shelf, names)
         yield course
 
 
-def _pack(files: LabelledFiles, paths: Sequence[Path], options: Options, out: IO[bytes]) -> None:
+def _pack(
+    files: LabelledFiles, paths: Sequence[Path], options: Options, out: IO[bytes], path: str
+) -> None:
     os.chmod(out.name, 0o600)  # it holds the training data
-    with (shelf := Shelf(out)).archive:
+    with (shelf := Shelf(out, path)).archive:
         course = files.course(paths, options, shelf)
         names, course.blocks.further = getattr(course.blocks.further, "names", []), ()
         shelf.put("course", (course, names))
@@ -75,6 +77,8 @@ def _is_own(facts: os.stat_result) -> bool:
 
 def _key(files: LabelledFiles, paths: Sequence[Path], options: Options) -> str:
     read = [*paths, *options.paths()]
+    if any(isinstance(entries, Iterator) for entries in options.wordlists()):
+        raise OptionError("a cache needs word lists that can be read twice")
     lists = [x if is_path(x) else sorted(x) for x in options.wordlists()]
     facts: list[Any] = [
         (sys.version, np.__version__, fingerprint()),

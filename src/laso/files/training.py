@@ -12,7 +12,9 @@ from laso.features.choice import read_templates
 from laso.features.corpus import Corpus
 from laso.features.parts import join
 from laso.files.corpora import corpus_of, tables_for
+from laso.formats.cells import intern
 from laso.formats.layout import Key, Layout, choose_layout
+from laso.formats.schemes import is_span_tag
 from laso.formats.table import Table
 from laso.formats.templates import check_columns
 from laso.model.course import Course, prepare
@@ -60,12 +62,8 @@ class LabelledFiles:
         with contextlib.ExitStack() as stack:
             further: Sequence[Corpus] = ()
             if tokens > IN_MEMORY:
-                spare, count = stack.enter_context(temporary_shelf()), len(head)
-                names = [spare.put(str(n), piece) for n, piece in enumerate(chain(head, pieces))]
-                # From all over the files, which may be sorted by genre or by date.
-                chosen = {names[n] for n in np.linspace(0, len(names) - 1, count, dtype=int)}
-                head = [spare.get(name) for name in names if name in chosen]
-                further = Shelved(spare, [name for name in names if name not in chosen])
+                spare = stack.enter_context(temporary_shelf())
+                head, further = _sampled(chain(head, pieces), len(head), spare)
             sample = join(head)
             del head
             return prepare(
@@ -122,6 +120,26 @@ class LabelledFiles:
         )
         log.info("%s", layout.describe())
         return layout
+
+
+def _sampled(
+    pieces: Iterable[Corpus], count: int, shelf: Shelf
+) -> tuple[list[Corpus], Sequence[Corpus]]:
+    """Some pieces from all over the files, which may be sorted by genre or date, and the rest.
+
+    The sample settles the tag scheme, so it also gets each piece that brings a new kind of label.
+    """
+    names, chosen, kinds = list[str](), set[str](), set[tuple[int, str]]()
+    for piece in pieces:
+        names.append(shelf.put(str(len(names)), piece))
+        for n, labels in enumerate(piece.labels):
+            found = {(n, x[0] if is_span_tag(x) else "") for x in intern(labels)[0]}  # type: ignore[arg-type]
+            if not found <= kinds:
+                chosen.add(names[-1])
+                kinds |= found
+    chosen.update(names[n] for n in np.linspace(0, len(names) - 1, count, dtype=int))
+    sample = [shelf.get(name) for name in names if name in chosen]
+    return sample, Shelved(shelf, [name for name in names if name not in chosen])
 
 
 def _grouped(tables: Iterable[Table]) -> Iterator[list[Table]]:

@@ -38,13 +38,14 @@ class Rounds:
     """When learners are mixed. Weights move fastest early, so rounds start short, and grow."""
 
     shortest: int  # in tokens
+    longest: float = np.inf
     met: int = 0
 
     def ends(self, tokens: int) -> Doubles:
         """Where rounds end within the next tokens, as shares of them, but for the last."""
         ends, done = [], 0.0
         while done < tokens:
-            done += max(self.shortest, _GROWTH * (self.met + done))
+            done += min(max(self.shortest, _GROWTH * (self.met + done)), self.longest)
             ends.append(done)
         self.met += tokens
         return np.divide(ends[:-1], done)

@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from laso.errors import WorkerError
 from laso.learn.team import Team, Work
 from laso.native.struct import Ints
 from laso.search.decoder import Decoder
@@ -18,6 +19,9 @@ _FEWEST_TO_HOLD_OUT = 40
 _SLICE_PARTS = 4
 _PASSES_WITH_SLICE = 2
 _LEAST_GAIN = 1e-3
+
+STOPS = (KeyboardInterrupt, WorkerError, OSError)
+"""What can end a run from outside, and leave `so_far` worth keeping."""
 
 
 class Progress(NamedTuple):

@@ -65,9 +65,13 @@ class Recipe:
         return recipe
 
     @property
+    def is_scaled(self) -> bool:
+        return self.update in _SCALED
+
+    @property
     def least(self) -> float:
         """Weights smaller than this are not worth their room in a model."""
-        return _NEGLIGIBLE_WEIGHT * min(self.rate / _RATES["arow"], 1) * (self.update in _SCALED)
+        return _NEGLIGIBLE_WEIGHT * min(self.rate / _RATES["arow"], 1) * self.is_scaled
 
     def enqueue(self, beam: int | None = None) -> dict[str, Any]:
         """The enqueue function of training or, given a width, a beam for decoding."""

@@ -4,8 +4,10 @@ The client has the weights, and each worker the blocks of its shard. A task is a
 the two, so Dask may run it again, anywhere, with the same result.
 """
 
+import logging
 import pickle
 from collections.abc import Callable, Iterable
+from itertools import pairwise
 
 import numpy as np
 
@@ -18,12 +20,18 @@ from laso.learn.team import NewLearning, Team, Work, learn_batch
 from laso.native.struct import Ints
 from laso.options import count_jobs
 
+log = logging.getLogger("laso")
+
 _FIRST_ROUNDS = 4  # in the first pass; each round sends the weights to every worker
+# A shard has a round's blocks in memory, and may make a feature or so for each of their tokens.
+_MOST_TOKENS, _FEWEST_TOKENS = 10_000_000, 10_000
 
 
 def count_shards(client: Client, n_jobs: int | None) -> int:
     """One for each thread of the cluster, unless a number is asked for."""
-    return len(workers_of(client)) if n_jobs in (None, -1) else count_jobs(n_jobs)
+    count = len(workers_of(client)) if n_jobs in (None, -1) else count_jobs(n_jobs)
+    log.info("training on a cluster, in %d shards", count)
+    return count
 
 
 class Cluster(Team):
@@ -39,7 +47,11 @@ class Cluster(Team):
     ) -> None:
         super().__init__(learning, blocks, max_features)
         self._new_learning, self._client = new_learning, client
-        self._rounds, workers = Rounds(blocks.tokens // _FIRST_ROUNDS + 1), workers_of(client)
+        tokens = np.clip(max_features or np.inf, _FEWEST_TOKENS, _MOST_TOKENS) * len(blocks.hands)
+        self._rounds, workers = (
+            Rounds(blocks.tokens // _FIRST_ROUNDS + 1, tokens),
+            workers_of(client),
+        )
         self._homes = [
             {"workers": [workers[shard % len(workers)]], "allow_other_workers": True}
             for shard in range(len(blocks.hands))
@@ -53,19 +65,19 @@ class Cluster(Team):
         return block % len(self._homes)
 
     def _learn(self, lessons: Iterable[Lesson], report: Callable[[Work], None]) -> None:
-        ends = self._rounds.ends(self.blocks.tokens)
-        cut = [(b, np.split(order, (ends * len(order)).astype(int))) for b, order in lessons]
-        for number in range(len(ends) + 1):
-            report(self._learn_round([Lesson(block, parts[number]) for block, parts in cut]))
+        shards: list[list[Lesson]] = [[] for _ in self._homes]
+        for lesson in lessons:
+            shards[self._shard_of(lesson.block)].append(lesson)
+        for start, stop in pairwise([0, *self._rounds.ends(self.blocks.tokens), 1]):
+            report(self._learn_round([_between(shard, start, stop) for shard in shards]))
             self._keep_to_cap()
 
-    def _learn_round(self, lessons: list[Lesson]) -> Work:
+    def _learn_round(self, shards: list[list[Lesson]]) -> Work:
         client, update, tasks = self._client, self.learning.update, []
         learned = submit(client, Changes, *mixing.all_changes(update))
-        for shard, home in enumerate(self._homes):
-            own = [lesson for lesson in lessons if self._shard_of(lesson.block) == shard]
-            shard_data = [self._stored[b] for b, _ in own], [order for _, order in own]
-            tasks.append(submit(client, _learn, self._new_learning, learned, *shard_data, **home))
+        for own, home in zip(shards, self._homes, strict=True):
+            data = [self._stored[block] for block, _ in own], [order for _, order in own]
+            tasks.append(submit(client, _learn, self._new_learning, learned, *data, **home))
         works, changes = zip(*(result(task, "learn from a shard") for task in tasks), strict=True)
         work = Work.total(works)
         mixing.mix_in(update, changes, work.examples)
@@ -73,6 +85,14 @@ class Cluster(Team):
 
     def close(self) -> None:
         self._stored.clear()
+
+
+def _between(lessons: list[Lesson], start: float, stop: float) -> list[Lesson]:
+    """The examples between two shares of all those of some lessons, in at least one lesson."""
+    firsts = np.cumsum([0, *(len(order) for _, order in lessons)])
+    low, high = (np.maximum(round(share * firsts[-1]) - firsts[:-1], 0) for share in (start, stop))
+    parts = [Lesson(b, order[i:j]) for (b, order), i, j in zip(lessons, low, high, strict=True)]
+    return [part for part in parts if len(part.order)] or parts[:1]
 
 
 def _learn(

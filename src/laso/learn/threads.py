@@ -19,13 +19,17 @@ from laso.search.problem import CompiledProblem
 T = TypeVar("T")
 
 _SHORTEST_ROUND = 2_000  # tokens
+_MOST_USEFUL = 8  # each thread takes in the changes of all others, which soon outweighs its share
 
 
 def local_team(
     learning: Learning, blocks: Blocks, options: LearningOptions, new_learning: NewLearning
 ) -> Team:
     """As many learners as the options ask for."""
-    if (jobs := count_jobs(options.n_jobs)) == 1:
+    jobs = count_jobs(options.n_jobs)
+    if options.n_jobs == -1:
+        jobs = min(jobs, _MOST_USEFUL)
+    if jobs == 1:
         return Team(learning, blocks, options.max_features)
     return Threads(learning, blocks, options.max_features, new_learning, jobs)
 
@@ -47,6 +51,7 @@ class Threads(Team):
         super().__init__(learning, blocks, max_features)
         self._new_learning, self._count, self._learners = new_learning, count, [learning]
         self._pool, self._rounds = ThreadPoolExecutor(count - 1), Rounds(_SHORTEST_ROUND)
+        self._problems: list[CompiledProblem] = []  # a copy for each thread, for its working memory
         # Only this thread sees Ctrl-C, so it is the one to wait for any compiling.
         learn_batch(learning, blocks.sample.problem, np.zeros(0, np.int64))
 
@@ -54,14 +59,15 @@ class Threads(Team):
         shares = np.arange(1, self._count) / self._count
         for block, order in lessons:
             problem, sizes = self.blocks[block]
-            problems = [problem, *(copy.deepcopy(problem) for _ in shares)]
+            if not self._problems or problem is not self._problems[0]:
+                self._problems = [problem, *(copy.deepcopy(problem) for _ in shares)]
             for batch in cut(order, sizes, self._rounds.ends(sizes[order].sum())):
-                report(self._learn_round(problems, cut(batch, sizes, shares)))
+                report(self._learn_round(cut(batch, sizes, shares)))
                 if self._keep_to_cap():
                     del self._learners[1:]
 
-    def _learn_round(self, problems: list[CompiledProblem], shares: list[Ints]) -> Work:
-        learners, examples = self._learners, sum(map(len, shares))
+    def _learn_round(self, shares: list[Ints]) -> Work:
+        learners, problems, examples = self._learners, self._problems, sum(map(len, shares))
         learned = mixing.all_changes(self.learning.update) if len(learners) == 1 else None
         learners += map(self._new_learning, problems[len(learners) :])
 
@@ -88,4 +94,4 @@ class Threads(Team):
             for search in learning.search, learning.good:
                 search.budget = search.deadline = -1
         self._pool.shutdown()
-        del self._learners[1:]
+        del self._learners[1:], self._problems[:]

@@ -72,7 +72,9 @@ def prepare(
         names = list[str]()
         for corpus in further:
             with _as_further(corpus):
-                block = course.pack(task.further_examples(corpus))
+                if not (examples := task.further_examples(corpus)).size:
+                    continue
+                block = course.pack(examples)
             names.append(shelf.put(f"block{len(names)}", block))
             blocks.counts.append(len(block.sizes))
             blocks.further_tokens += int(block.sizes.sum())

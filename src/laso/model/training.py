@@ -10,7 +10,7 @@ import numpy as np
 from laso.cluster import Client
 from laso.features.corpus import Corpus
 from laso.formats.layout import Layout
-from laso.learn.passes import HeldOut, Passes, Progress, choose_slice
+from laso.learn.passes import STOPS, HeldOut, Passes, Progress, choose_slice
 from laso.learn.recipe import Recipe
 from laso.learn.team import Team
 from laso.learn.threads import local_team
@@ -34,7 +34,7 @@ _UNSAVED = ("wordlist", "template", "vectors", "n_jobs")
 class Training:
     """Makes a new model or, from an `old` one, which stays as it is, one that has learned more.
 
-    If a signal ends it, `keep` is given the best model so far, without calibration.
+    If a signal or a lost cluster ends it, `keep` gets the best model so far, uncalibrated.
     """
 
     options: Options
@@ -71,12 +71,19 @@ class Training:
         recipe = usual = Recipe.of(options, task.beam, task.slack, task.dropout)
         if task.arow_rate and options.update == "arow" and options.rate is None:
             recipe = dataclasses.replace(usual, rate=task.arow_rate)
-        passes = Passes(self._team(course, recipe), recipe.enqueue(), random, options.epochs)
-        passes.least, passes.report, passes.patience = usual.least, self.report, task.patience
-        passes.share = task.pass_share
+        passes = Passes(
+            self._team(course, recipe),
+            recipe.enqueue(),
+            random,
+            options.epochs,
+            least=usual.least,
+            report=self.report,
+            patience=task.patience,
+            share=task.pass_share,
+        )
         try:
             rows, unspoilt = passes.run(held_out)
-        except KeyboardInterrupt:
+        except STOPS:
             if self.keep and (best := passes.so_far()):
                 self.keep(self._named(self._model(course, recipe, passes, best), course))
             raise
@@ -136,7 +143,7 @@ class Training:
 
 def _likely_temperature(recipe: Recipe, rows: Rows) -> float:
     """Where calibration starts, and what a corpus too small for it gets."""
-    if recipe.update in ("pa", "arow", "logistic"):
+    if recipe.is_scaled or recipe.update == "logistic":
         return 1.0 if recipe.update == "logistic" else 0.3
     return 3 * float(np.sqrt(np.square(rows.values).sum() / max(len(rows.values), 1))) or 1.0
 
