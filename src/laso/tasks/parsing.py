@@ -47,6 +47,7 @@ class ParseTask(Task):
     # One correction for each sentence, as max-violation makes, learns too little from a long one.
     defaults: ClassVar[dict[str, Any]] = {"strategy": "delayed"}
     paths_per_output = 3
+    features_per_token = 20  # nine rows in ten never reach the model
 
     def __init__(
         self, hinter: Hinter, relations: list[str], inner: list[str], roots: list[str]
