@@ -26,7 +26,7 @@ def test_the_shortlist_spares_most_chunks_and_changes_few_outputs():
     model = laso.Chunker(epochs=5).fit(X[:100], Y[:100]).model_
     problem, inputs = model.task.problem(from_python(X[100:])), np.arange(len(X) - 100)
     scores, arcs = [], []
-    for slack in model.recipe.slack, 1e6:
+    for slack in model.recipe.slack, np.inf:
         enqueue = model.recipe.enqueue() | {"slack": slack, "keeps_arcs": True}
         decoder = Decoder(problem, model.weights, enqueue)
         scores.append(decoder.decode(problem, inputs).paths["score"])
@@ -44,6 +44,7 @@ def test_a_shortlist_that_keeps_all_gives_the_exact_search(kinds, prefix):
     y[0] = [f"{prefix}-w0", *["I-w0"] * 3, "O", f"{prefix}-w1", "I-w1", "O"]
     model = laso.Chunker(epochs=1).fit(words, y).model_
     problem, inputs = model.task.problem(from_python(words[::-1])), np.arange(10)
+    problem.shortlist.reach = 1e6
     exact, wide = (
         Decoder(problem, model.weights, {"by_level": True, "slack": slack}).decode(problem, inputs)
         for slack in (np.inf, 1e6)

@@ -72,7 +72,7 @@ class Chunking(TokenProblem):
         shortest, longest = 1, min(len(self.fits) - 1, self.tokens.length(x) - first)
         if menu.only_good and len(self.sets) == 0:
             shortest = longest = self._gold_length(self.tokens.starts[x] + first, longest)
-        elif menu.slack < np.inf and not self.is_constrained:
+        elif menu.slack < np.inf and not self.is_constrained:  # so scores are in units of loss
             barred = max(previous - 1, OUTSIDE) if len(self.apart) else OUTSIDE
             if self.listed != first * self.kinds + barred:
                 self.listed = first * self.kinds + barred
@@ -177,6 +177,7 @@ class ChunkTask(Labelling):
     name = "chunk"
     beam = 3
     slack = 1.5
+    patience = 1
 
     @classmethod
     def learn(cls, corpus: Corpus, options: Options) -> Self:

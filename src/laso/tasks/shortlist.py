@@ -18,8 +18,6 @@ from laso.native.primitives import (
 from laso.native.struct import FloatMatrix, Floats, Struct
 from laso.search.menu import Menu
 
-# A chunk's other features may make up for this much, and for a share of the search's slack.
-_REACH, _SLACK_SHARE = 2.5, 1 / 3
 _LOWEST = -1e30
 
 
@@ -30,6 +28,7 @@ class Shortlist(Struct):
     kinds: int
     stride: int  # the kinds, rounded up to whole lanes
     fits: FloatMatrix
+    reach: float = 2.5  # how much a chunk's other features may make up for, in units of loss
 
     longest: int
     bar: float  # the least lead of a chunk on the list
@@ -57,7 +56,7 @@ class Shortlist(Struct):
         while self.longest < longest and open_top >= self.bar:
             menu.site_scores(first + self.longest, self.scores)
             open_top = self._lengthen()
-            self.bar = max(self.bar, self.tops[self.longest] - _REACH - _SLACK_SHARE * menu.slack)
+            self.bar = max(self.bar, self.tops[self.longest] - self.reach)
         for at in range(self.stride, (self.longest + 1) * self.stride, LANES):
             trailing = above(load(self.biases, at) * splat(-1.0), -self.bar)
             store(self.biases, at, select(trailing, splat(-np.inf), splat(0.0)))
