@@ -196,6 +196,8 @@ def test_a_large_treebank_brings_tags_and_relations_that_its_sample_lacks(tmp_pa
     X, y = treebank(400)
     words, tree = ["oh", "walk"], [("INTJ", 2, "discourse"), ("VERB", 0, "root")]
     X[60:60], y[60:60] = [words] * 8, [tree] * 8
+    X += X[:200]  # blocks that have tags and no trees
+    y += [[(tag, "_", "_") for tag, _, _ in row] for row in y[:200]]
     lines = (
         "".join(f"{n}\t{w}\t_\t{t}\t_\t_\t{h}\t{r}\t_\t_\n" for n, (w, (t, h, r)) in rows) + "\n"
         for rows in (enumerate(zip(*pair, strict=True), 1) for pair in zip(X, y, strict=True))

@@ -3,7 +3,7 @@
 import bisect
 from collections.abc import Sequence
 from itertools import accumulate
-from typing import Any, cast
+from typing import Any
 
 import numpy as np
 
@@ -50,4 +50,4 @@ def tables_for(model: Model, path: Path, encoding: str, text: bool = False) -> T
     """The tables of a file that a model is to read."""
     if not model.task.reads_files:
         raise OptionError("this model reads features given in Python, and so cannot read a file")
-    return cast(Tables, model.task.read(path, encoding, text, model.layout.tokeniser))
+    return model.task.read(path, encoding, text, model.layout.tokeniser)

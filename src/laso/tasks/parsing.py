@@ -69,15 +69,18 @@ class ParseTask(Task):
 
     @classmethod
     def learn(cls, corpus: Corpus, options: Options) -> Self:
+        _check(corpus)
         relations = _relations(corpus, [], [], [])
         return cls(Hinter.learn(_tagged(corpus), options), *relations)
 
     def extended(self, corpus: Corpus) -> tuple[Self, Ints]:
+        _check(corpus)
         return self._with(Hinter.learn(_tagged(corpus), Options(), self.hinter), corpus)
 
     def widened(self, corpus: Corpus) -> tuple[Self, Ints]:
         """The tagger does not learn from it, so that its hints there err as on new text."""
-        return self._with(self.hinter.widened(_tagged(corpus)), corpus)
+        tagged = dataclasses.replace(corpus, labels=[corpus.labels[TAGS]])
+        return self._with(self.hinter.widened(tagged), corpus)
 
     def _with(self, hinter: Hinter, corpus: Corpus) -> tuple[Self, Ints]:
         new = type(self)(hinter, *_relations(corpus, self.relations.names, self.inner, self.roots))
@@ -287,10 +290,17 @@ def _relations(
 
 def _tagged(corpus: Corpus) -> Corpus:
     """The corpus for the tagger. A treebank without tags has the one tag `_`."""
-    if len(corpus.columns) != 1:
-        raise DataError("the parser learns from tokens that are words")
     tags = corpus.labels[TAGS]
     return dataclasses.replace(corpus, labels=[tags if any(tags) else [_BLANK] * len(tags)])
+
+
+def _check(corpus: Corpus) -> None:
+    """That the parser can start learning from a corpus."""
+    if len(corpus.columns) != 1:
+        raise DataError("the parser learns from tokens that are words")
+    if not _with_trees(corpus).size:
+        where = corpus.where(corpus.labels[HEADS].index(None))
+        raise DataError(f"{where}: no sentence has all its heads")
 
 
 def _with_trees(corpus: Corpus) -> Corpus:
@@ -298,8 +308,6 @@ def _with_trees(corpus: Corpus) -> Corpus:
     is_unknown = np.array([head is None for head in corpus.labels[HEADS]])
     sentences = np.arange(len(corpus.lengths))
     whole = np.setdiff1d(sentences, np.repeat(sentences, corpus.lengths)[is_unknown])
-    if not corpus.lengths[whole].any():
-        raise DataError(f"{corpus.where(int(is_unknown.argmax()))}: no sentence has all its heads")
     return take(corpus, whole) if is_unknown.any() else corpus
 
 

@@ -7,8 +7,8 @@ from typing import Any, ClassVar, Self
 from laso.features.corpus import Corpus
 from laso.formats.layout import Layout
 from laso.formats.model_file import Arrays
+from laso.formats.pieces import Tables
 from laso.formats.read import read_tables
-from laso.formats.table import Table
 from laso.formats.tokeniser import Tokeniser
 from laso.native.struct import Ints
 from laso.options import Options, Path
@@ -25,8 +25,8 @@ class Task(ABC):
     beam: ClassVar[int]
     slack: ClassVar[float | None] = None  # see `Recipe`
     arow_rate: ClassVar[float | None] = None  # where the usual one does not suit it
-    patience: ClassVar[int] = 2  # see `Passes`
-    pass_share: ClassVar[float] = 1.0  # and its `share`
+    patience: ClassVar[int] = 2  # passes without a held-out gain, after which training stops
+    pass_share: ClassVar[float] = 1.0  # of the passes that a corpus's size usually gets
     features_per_token: ClassVar[int | None] = None  # a cap, where most features never count
     paths_per_output: ClassVar[int] = 1  # how many paths n-best looks at for each distinct output
     defaults: ClassVar[dict[str, Any]] = {}  # the options whose usual default does not suit it
@@ -36,7 +36,7 @@ class Task(ABC):
     @classmethod
     def read(
         cls, path: Path, encoding: str, text: bool = False, tokeniser: Tokeniser | None = None
-    ) -> Iterator[Table]:
+    ) -> Tables:
         """The tables of one of its files."""
         return read_tables(path, encoding, text=text, tokeniser=tokeniser)
 

@@ -13,6 +13,7 @@ from typing import Any, Self
 import numpy as np
 
 from laso.errors import DataError, OptionError
+from laso.features import parts
 from laso.features.corpus import Corpus
 from laso.features.windows import Names, Windows
 from laso.formats.cells import Cells, as_cells
@@ -54,8 +55,8 @@ class TransduceTask(Task):
         if len(phrases) > MAX_LABELS:
             cause = f"{len(phrases):,} phrases of symbols, and at most {MAX_LABELS:,} are possible"
             raise DataError(f"the pairs need {cause}")
-        parts = [*map(symbols_of, phrases)]
-        self.symbols = {name: n for n, name in enumerate(dict.fromkeys(chain(*parts)))}
+        split = [*map(symbols_of, phrases)]
+        self.symbols = {name: n for n, name in enumerate(dict.fromkeys(chain(*split)))}
         self.windows = Windows(letters.site_patterns(), [], {})
         self.conjunctions = Conjunctions("state", letters.STATE, letters.FACTS)
         unknown = len(alphabet.characters)
@@ -64,7 +65,7 @@ class TransduceTask(Task):
         table["phrase"] = labels
         table["prior"] = _PRIOR * np.log(counts / np.bincount(owners, counts)[owners])
         self._tables = {"rules": table, "rule_starts": owners.searchsorted(range(unknown + 2))}
-        self._tables["phrase_starts"], self._tables["phrase_symbols"] = _packed(parts, self.symbols)
+        self._tables["phrase_starts"], self._tables["phrase_symbols"] = _packed(split, self.symbols)
 
     @classmethod
     def read(
@@ -117,9 +118,7 @@ class TransduceTask(Task):
 
     def examples(self, corpus: Corpus) -> Corpus:
         """Shuffled: dictionaries are sorted, and a held-out run of one would all begin alike."""
-        order = np.random.default_rng(0).permutation(len(corpus.lengths)).tolist()
-        words, labels = ([part[0][x] for x in order] for part in (corpus.columns, corpus.labels))
-        return Corpus(corpus.lengths, [words], labels=[labels])
+        return parts.take(corpus, np.random.default_rng(0).permutation(len(corpus.lengths)))
 
     def sizes(self, corpus: Corpus) -> Ints:
         return np.array([*map(len, _words(corpus))], np.int64)
