@@ -68,3 +68,20 @@ def test_every_setting_of_a_model_may_be_missing_or_out_of_range(name):
             with targets.own_errors():
                 model = storage.from_bytes(model_file.to_bytes(settings, arrays), "m")
                 assert len(estimator_of(model).predict(X)) == len(X)
+
+
+@pytest.mark.parametrize(
+    ("name", "part", "key", "value"),
+    [
+        ("tag", "recipe", "slack", 10**400),
+        ("own", "options", "strategy", []),
+        ("own", "options", "unheard_of", "own"),
+    ],
+    ids=lambda value: str(value)[:10],
+)
+def test_options_that_once_got_through(name, part, key, value):
+    settings, arrays = model_file.from_bytes(Path(seeds.model(name)).read_bytes(), "m")
+    settings[part][key] = value
+    path = seeds.written("damaged.laso", model_file.to_bytes(settings, arrays))
+    with pytest.raises(laso.ModelError, match="the model is damaged"):
+        laso.Learner.load(path, seeds.Capitals()) if name == "own" else laso.load(path)

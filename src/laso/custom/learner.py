@@ -227,7 +227,8 @@ class Learner(LearningOptions, Params):
             rows = rows_from_arrays(arrays, labels, dimensions)
             moves = [*map(str, settings["moves"])]
             learned = Learned(str(settings["problem"]), (labels, dimensions), rows, moves)
-            cls(problem, **{k: v for k, v in saved.items() if v != _OWN})._recipe()
+            own = [name for name in ("search", "update") if saved.get(name) == _OWN]
+            cls(problem, **{k: v for k, v in saved.items() if k not in own})._recipe()
         if saved.get("search") == _OWN and "search" not in options:
             raise ModelError(f"{name}: the model had your own enqueue function; give it as search")
         if saved.get("update") == _OWN:  # prediction does not need it

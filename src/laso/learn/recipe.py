@@ -60,7 +60,7 @@ class Recipe:
         recipe = cls(**saved)
         options = {name: value for name, value in saved.items() if name not in ("slack", "recency")}
         LearningOptions(**options).check()
-        if not (recipe.beam and (recipe.slack is None or recipe.slack > 0)):
+        if not (recipe.beam and (recipe.slack is None or 1e-9 <= recipe.slack <= 1e9)):
             raise ValueError("the beam is out of range")
         return recipe
 
