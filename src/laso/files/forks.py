@@ -14,9 +14,9 @@ from multiprocessing.connection import Connection, Pipe, wait
 from typing import Any, NoReturn
 
 from laso.errors import WorkerError
+from laso.interrupts import SIGNALS
 
 _AHEAD = 4  # for each worker, this many results may wait for an earlier one
-_SIGNALS = {signal.SIGINT, signal.SIGTERM}
 _END = b""
 
 
@@ -89,7 +89,7 @@ class _Children:
 
     def start(self, run: Callable[[Connection], None]) -> Connection:
         ours, theirs = Pipe()
-        mask = signal.pthread_sigmask(signal.SIG_BLOCK, _SIGNALS)  # until the child is on the list
+        mask = signal.pthread_sigmask(signal.SIG_BLOCK, SIGNALS)  # until the child is on the list
         try:
             self._pids[ours] = os.fork() or self._live(run, theirs)
         finally:
@@ -102,7 +102,7 @@ class _Children:
         try:
             signal.signal(signal.SIGINT, signal.SIG_IGN)  # the parent decides what Ctrl-C means
             signal.signal(signal.SIGTERM, signal.SIG_DFL)
-            signal.pthread_sigmask(signal.SIG_UNBLOCK, _SIGNALS)
+            signal.pthread_sigmask(signal.SIG_UNBLOCK, SIGNALS)
             self._our_end.close()
             threading.Thread(target=self._follow_parent, daemon=True).start()
             run(parent)
