@@ -179,7 +179,6 @@ def compile_objects(*_):
     print("compiling", flush=True)
     threading.Event().wait()
 sys.modules["laso.native.compiler"] = types.SimpleNamespace(compile_objects=compile_objects)
-signal.signal(signal.SIGINT, signal.default_int_handler)  # even in a background job
 laso.cli.main()
 """
 
