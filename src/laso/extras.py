@@ -14,4 +14,4 @@ _MODULES = {
 def require(extra: str, user: str) -> None:
     """Refuse `user`, a command or an option, if the extra that it needs is not installed."""
     if missing := [name for name in _MODULES[extra] if not importlib.util.find_spec(name)]:
-        raise OptionError(f"{user} needs {' and '.join(missing)}: install the extra laso[{extra}]")
+        raise OptionError(f"{user} needs {', '.join(missing)}: install the extra laso[{extra}]")

@@ -80,7 +80,7 @@ def compile_objects(
 def _emit(module: Any, target: Any) -> bytes:
     tuning = llvm.create_pipeline_tuning_options(speed_level=3)
     tuning.inlining_threshold = 1000
-    tuning.loop_unrolling = tuning.loop_interleaving = False  # the loops over lanes are short
+    tuning.loop_interleaving = False  # the loops over lanes are short
     builder = llvm.create_pass_builder(target, tuning)
     builder.getModulePassManager().run(module, builder)
     return bytes(target.emit_object(module))

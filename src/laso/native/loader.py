@@ -66,7 +66,7 @@ class Specialisation:
         level = machine.own_level()
         code = cache.read(self._file(level))
         if not code:
-            _say(logging.INFO, "compiling for this machine, which is needed only once")
+            _say(logging.INFO, "compiling what this job needs; later runs start at once")
             _interruptibly(lambda: self._compile([level]))
             code = self._codes[level]
             try:
