@@ -8,7 +8,9 @@ import contextlib
 import os
 import pickle
 import signal
+import socket
 import threading
+from collections import deque
 from collections.abc import Callable, Iterator
 from multiprocessing.connection import Connection, Pipe, wait
 from typing import Any, NoReturn
@@ -16,7 +18,8 @@ from typing import Any, NoReturn
 from laso.errors import WorkerError
 from laso.interrupts import SIGNALS
 
-_AHEAD = 4  # for each worker, this many results may wait for an earlier one
+_AHEAD = 4  # for each worker, this many items may wait, and as many results
+_BUFFER = 1 << 20
 _END = b""
 
 
@@ -32,11 +35,15 @@ def _share(
     idle: list[Any] = []
     busy: dict[Any, int] = {}  # the number of each worker's item
     done: dict[int, bytes] = {}
+    waiting: deque[bytes] = deque()  # items are read ahead, so that no worker waits for the reader
     taken = given = 0
-    while feeder or busy or done:
-        has_room = feeder and len(busy) < jobs and taken - given < _AHEAD * jobs
+    while feeder or waiting or busy or done:
+        while waiting and len(busy) < jobs and taken - given < _AHEAD * jobs:
+            worker = idle.pop() if idle else children.start(lambda p: _work(p, function))
+            children.send(worker, waiting.popleft())
+            busy[worker], taken = taken, taken + 1
         # Workers get their next items before the caller gets a result, which it may dwell on.
-        watched = [*busy, *idle, *[feeder] * bool(has_room)]
+        watched = [*busy, *idle, *[feeder] * bool(feeder and len(waiting) < _AHEAD * jobs)]
         ready: list[Any] = wait(watched, 0 if given in done else None)
         if not ready:
             yield _outcome(done.pop(given))
@@ -49,9 +56,7 @@ def _share(
             elif message == _END:
                 feeder = None
             else:
-                worker = idle.pop() if idle else children.start(lambda p: _work(p, function))
-                children.send(worker, message)
-                busy[worker], taken = taken, taken + 1
+                waiting.append(message)
 
 
 def _feed(parent: Connection, items: Iterator[Any]) -> None:
@@ -80,6 +85,13 @@ def _outcome(message: bytes) -> Any:
     return value
 
 
+def _roomy(end: socket.socket) -> Connection:
+    """With room for a whole message, if the system allows, a sender need not wait for a reader."""
+    end.setsockopt(socket.SOL_SOCKET, socket.SO_SNDBUF, _BUFFER)
+    end.setblocking(True)
+    return Connection(end.detach())
+
+
 class _Children:
     """Forks that do not outlive this process, however it ends."""
 
@@ -88,7 +100,7 @@ class _Children:
         self._lifeline, self._our_end = Pipe(duplex=False)
 
     def start(self, run: Callable[[Connection], None]) -> Connection:
-        ours, theirs = Pipe()
+        ours, theirs = map(_roomy, socket.socketpair())
         mask = signal.pthread_sigmask(signal.SIG_BLOCK, SIGNALS)  # until the child is on the list
         try:
             self._pids[ours] = os.fork() or self._live(run, theirs)
