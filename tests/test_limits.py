@@ -136,6 +136,12 @@ def test_a_search_stops_before_it_fills_the_machine(monkeypatch):
         laso.load(seeds.model("parse")).predict([["cat"] * 1000], beam=1000)
 
 
+def test_exact_search_among_too_many_states_is_refused():
+    words = [[f"w{n}" for n in range(200)]]
+    with pytest.raises(laso.SearchError, match="more than 32,768 states at one level"):
+        laso.Tagger(search="exact").fit(words, words)
+
+
 def test_names_that_shrink_very_much_are_still_saved():
     name = "a" * 100_000
     model = laso.Tagger().fit([[[name]], [["b"]]], [["A"], ["B"]]).model_

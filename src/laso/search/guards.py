@@ -11,6 +11,7 @@ MOST_STEPS = 10_000
 MOST_STATE = 1_000_000
 
 _MOST_PLACES = 20_000_000  # in all the beams of an input
+_MOST_RIVALS = 32_768  # in one level; keeping more in order would take minutes for each
 _MOST_BYTES = 2_000_000_000
 _LARGEST = 1e6  # larger numbers would drown all others in the rounding of 32-bit scores
 _LARGEST_SCORE = 1e30
@@ -35,6 +36,12 @@ def check_beam(width: int, sites: int) -> None:
             "an input's length times the beam, or times n for n-best, is over 20,000,000; "
             "use a narrower beam, or cut the input into parts"
         )
+
+
+@compiled
+def check_level(states: int) -> None:
+    if states >= _MOST_RIVALS:
+        raise SearchError("exact search has more than 32,768 states at one level; use a beam")
 
 
 @compiled

@@ -7,7 +7,7 @@ import numpy as np
 from laso.native.index import Index
 from laso.native.primitives import mix, reserve
 from laso.native.struct import Ints, Record, Records, interpreted, record
-from laso.search.guards import Bounded
+from laso.search.guards import Bounded, check_level
 from laso.search.menu import NONE
 from laso.search.problem import UNIQUE
 from laso.search.space import Space
@@ -150,6 +150,8 @@ class Queue(Bounded):
                 nodes[self.slots[beam.start]].is_closed = True
             else:
                 if beam.size == beam.room:
+                    if self.by_level and not self.by_age and b != FINISHED:
+                        check_level(beam.size)
                     self._enlarge(b)
                 beam.size += 1
         slots, start = self.slots, beam.start
