@@ -4,9 +4,9 @@
 
 Times are CPU seconds. Memory is how far a step raises the peak of a process of its own.
 
-The long sentence repeats a passage of 1,000 tokens. Rounding would make its late copies come out
-unlike its early ones, so "drift" compares the second copy with the last but one: the share of
-tokens whose output differs, and the largest change in a span's or token's confidence.
+The long sentence repeats a passage of 1,000 tokens. Rounding would change its late copies, so
+"drift" compares the last copy but one with that of a sentence of five copies: the share of tokens
+whose output differs, or the largest change in a span's or token's confidence.
 """
 
 import functools
@@ -59,12 +59,14 @@ def _run_last():
 
 
 def corpus(task):
-    """A thousand sentences, or words, with their labels."""
+    """Some sentences, or words, with their labels."""
     if task == "transduce":
         lines = (DATA / "g2p/dut_train.tsv").read_text("utf-8").splitlines()
         return zip(*(line.split("\t") for line in lines[::8]), strict=True)
     name = "ud_wolof_wtb/wo_wtb-ud-train.conllu" if task == "parse" else "conll2000/train.txt"
-    blocks = (DATA / name).read_text("utf-8").strip().split("\n\n")[:1000]
+    blocks = (
+        (DATA / name).read_text("utf-8").strip().split("\n\n")[: 300 if task == "parse" else 1000]
+    )
     if task == "parse":
         cells = ([line.split("\t") for line in block.split("\n")] for block in blocks)
         rows = [[(c[1], (c[3], int(c[6]), c[7])) for c in s if c[0].isdigit()] for s in cells]
@@ -74,25 +76,28 @@ def corpus(task):
     return ([[token[n] for token in row] for row in rows] for n in range(2))
 
 
-def copies(values, count):
-    """The second and the last but one of some equal parts."""
-    size = len(values) // count
-    return values[size : 2 * size], values[-2 * size : -size]
-
-
-def drift(model, x):
+def late_outputs(model, x):
+    """The outputs for the last copy but one."""
     [found], count = model.predict([x]), len(x) // PASSAGE
     if isinstance(model, laso.Parser):  # an arc that leaves the passage has no like in another
         arcs = ((tag, head - at, relation) for at, (tag, head, relation) in enumerate(found))
         found = [(tag, abs(arc) < PASSAGE and arc, relation) for tag, arc, relation in arcs]
-    pairs = [*zip(*copies(found, count), strict=True)]
-    return f"drift {sum(early != late for early, late in pairs) / len(pairs):.1%}"
+    size = len(found) // count
+    return found[-2 * size : -size]
 
 
-def confidence_drift(model, x):
+def late_confidences(model, x):
     [spans], last = model.predict_spans([x]), len(x) // PASSAGE - 2
-    early, late = ([s.confidence for s in spans if s.start // PASSAGE == n] for n in (1, last))
-    return f"drift {max(abs(a - b) for a, b in zip(early, late, strict=True)):.0e}"
+    return [span.confidence for span in spans if span.start // PASSAGE == last]
+
+
+def drift(short, long):
+    if not (short and long):
+        return None
+    pairs = [*zip(short, long, strict=True)]
+    if isinstance(short[0], float):
+        return f"drift {max(abs(a - b) for a, b in pairs):.0e}"
+    return f"drift {sum(a != b for a, b in pairs) / len(pairs):.1%}"
 
 
 def as_one(sentences, length):
@@ -107,18 +112,18 @@ def long_sentence(task):
     passage = [*chain(*X)][:PASSAGE]
     passage = "".join(passage) if task == "transduce" else passage
     steps = {
-        "predict": lambda x: drift(model, x),
-        "confidence": lambda x: confidence_drift(model, x),
+        "predict": lambda x: late_outputs(model, x),
+        "confidence": lambda x: late_confidences(model, x),
         "5-best": lambda x: model.predict_nbest([x], 5) and None,
         "train a pass": lambda x: (
             ESTIMATORS[task](epochs=1).fit(as_one(X, len(x)), as_one(y, len(x))) and None
         ),
     }
-    lacks = ["confidence", "train a pass"] if task in ("parse", "transduce") else []
     for name, step in steps.items():
-        if name not in lacks:
-            inputs = (passage * (length // PASSAGE) for length in LENGTHS)
-            show(task, name, [measured(functools.partial(step, x)) for x in inputs])
+        if name == "predict" or task not in ("parse", "transduce"):
+            inputs = (passage * (length // PASSAGE) for length in (5 * PASSAGE, *LENGTHS))
+            (_, short), *results = (measured(functools.partial(step, x)) for x in inputs)
+            show(task, name, [(cost, drift(short, long)) for cost, long in results])
 
 
 def invented(task, labels):
