@@ -17,6 +17,7 @@ from laso.files.training import LabelledFiles
 from laso.fingerprint import fingerprint
 from laso.model import storage
 from laso.model.course import Course
+from laso.native.cache import is_trusted
 from laso.options import Options, Path, is_path
 from laso.shelf import Shelf, Shelved, temporary_shelf
 
@@ -43,7 +44,7 @@ def course_of(
             if _key(files, paths, options) != key:
                 raise DataError("a file changed while it was being read")
     with open(path, "rb") as stream:
-        if not _is_own(os.fstat(stream.fileno())):
+        if not is_trusted(os.fstat(stream.fileno())):  # a packed corpus is as good as code
             raise OptionError(f"{path}: other users could have written this; use another cache")
         shelf = Shelf(stream, path, is_new=False)
         course, names = shelf.get("course")
@@ -68,11 +69,6 @@ def _is_sound(path: str) -> bool:
     ):
         return zipped.testzip() is None
     return False
-
-
-def _is_own(facts: os.stat_result) -> bool:
-    """A packed corpus is trusted as code is."""
-    return facts.st_uid == os.geteuid() and not facts.st_mode & 0o022
 
 
 def _key(files: LabelledFiles, paths: Sequence[Path], options: Options) -> str:

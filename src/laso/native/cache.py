@@ -33,7 +33,7 @@ def _checksum(name: str, code: bytes) -> bytes:
     return hashlib.sha256(name.encode() + code).digest()
 
 
-def _is_trusted(file: os.stat_result) -> bool:
+def is_trusted(file: os.stat_result) -> bool:
     """Only this user, root, and those who could change laso itself may have written it."""
     source = os.stat(__file__)
     is_owned = file.st_uid in (0, source.st_uid) or file.st_uid == os.geteuid()
@@ -43,7 +43,7 @@ def _is_trusted(file: os.stat_result) -> bool:
 def read(name: str) -> bytes | None:
     """The code of this name, unless it is missing, damaged or open to tampering."""
     with contextlib.suppress(OSError), open(root() / "code" / name, "rb") as stream:
-        if _is_trusted(os.fstat(stream.fileno())):
+        if is_trusted(os.fstat(stream.fileno())):
             checksum, code = stream.read(_DIGEST), stream.read()
             return code if checksum == _checksum(name, code) else None
     return None
