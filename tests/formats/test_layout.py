@@ -4,6 +4,7 @@ import pytest
 
 from laso.errors import DataError, ModelError, OptionError
 from laso.formats.layout import Layout, choose_layout
+from laso.formats.read import read_tables
 
 LAYERS = {
     "n": "1 2 3 4 5",
@@ -142,3 +143,10 @@ def test_the_default_layout(table):
 def test_a_damaged_layout():
     with pytest.raises(ModelError):
         Layout.from_json({**Layout.default().to_json(), "width": 0})
+
+
+def test_quotes_are_named_before_any_doubt_about_the_columns(tmp_path):
+    path = tmp_path / "quoted.tsv"
+    path.write_text('"the"\t"DT"\t"B-NP"\n"cat"\t"NN"\t"I-NP"\n')
+    with pytest.raises(DataError, match="every label is in quotes"):
+        choose_layout(read_tables(path))

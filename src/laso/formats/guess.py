@@ -108,6 +108,7 @@ def _guess_labels(
     if layers > 1 or inputs is not None:
         return free[-layers:]
     last, spans = free[-1], [i for i in free if sample.has_spans(i)]
+    refuse_slips(table, last, spans=False)  # quotes, which would lead to the wrong question below
     if len(spans) > 1:
         raise _ask(table, "several columns hold span tags", "--label-column", spans)
     if spans and spans != [last]:
