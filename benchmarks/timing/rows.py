@@ -39,6 +39,7 @@ TABLES = {
         Row("CoNLL-2000, `--epochs 1`", "train", "conll", TAGGERS, "laso:1"),
         Row("templates", "train", "conll", (*WINDOW, f"{VW3}:window"), "laso:window"),
         Row("templates, `--epochs 2`, start-up aside", "started", "conll", WINDOW[:1], "laso:window2"),
+        Row("the same with `--beam 2 --rate 0.1`, chosen on dev data", "started", "conll", WINDOW[:1], "laso:hurried"),
         Row("templates, ten times the corpus", "train", "conll-x10", WINDOW, "laso:window"),
         Row("LitBank †", "train", "litbank", TAGGERS),
         Row("compression †, JSON Lines", "train", "compression", TAGGERS),

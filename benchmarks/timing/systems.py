@@ -14,6 +14,7 @@ SYSTEMS = {
     "laso:chunk": partial(Laso, options="--task chunk"),
     "laso:window": partial(Laso, template=True),
     "laso:window2": partial(Laso, template=True, options="--epochs 2"),
+    "laso:hurried": partial(Laso, template=True, options="--epochs 2 --beam 2 --rate 0.1"),
     "laso:dicts": drop_in,
     "laso:lists": partial(drop_in, features="window"),
     "laso:address": partial(drop_in, features="address"),
