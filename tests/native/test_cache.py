@@ -10,7 +10,7 @@ import pytest
 from processes import PATIENCE, unprivileged
 
 import laso
-from laso.native import cache, machine
+from laso.native import cache, machine, warmup
 
 SMALL = """
 from laso.constant import ANSWER
@@ -115,6 +115,13 @@ def test_a_portable_cache_serves_every_processor(image):
     for level in machine.LEVELS[: machine.LEVELS.index(machine.own_level()) + 1]:
         pretence = f"machine.own_level = lambda: {level!r}\n"
         assert finish(start(image, prelude + pretence + ASK)) == FOUND
+
+
+def test_warmup_needs_no_extra(image):
+    count = "from laso.native import warmup\nprint(len(warmup.specialisations()))"
+    extras = ["distributed", "matplotlib", "pooch", "sklearn", "snowballstemmer"]
+    found = finish(start(image, f"sys.modules |= dict.fromkeys({extras})\n{count}"))
+    assert found == f"{len(warmup.specialisations()) + 1}\n"  # with the small one
 
 
 def test_a_fork_while_another_thread_compiles(image):

@@ -1,10 +1,12 @@
 """Fills the cache with every entry of laso's own, found by reading the package."""
 
+import contextlib
 import importlib
 import inspect
 import itertools
 import typing
 from pathlib import Path
+from types import ModuleType
 
 from laso.native import machine, sources
 from laso.native.entry import Entry
@@ -13,22 +15,24 @@ from laso.native.loader import Specialisation
 
 def specialisations() -> list[Specialisation]:
     """Each entry, with each of laso's classes that its annotations allow."""
-    files = sorted(Path(sources.PACKAGE).rglob("*.py"))
-    names = (".".join(file.relative_to(sources.PACKAGE).with_suffix("").parts) for file in files)
-    modules = [
-        importlib.import_module(f"laso.{name}")
-        for name in names
-        if "laso.native.struct" in sources.reached(f"laso.{name}")
-        and not name.startswith("native.")  # most of which would import Numba
-    ]
-    modules.append(importlib.import_module(Entry.__module__))
-    found = (value for module in modules for value in vars(module).values())
+    found = (value for module in _modules() for value in vars(module).values())
     entries = dict.fromkeys(value for value in found if isinstance(value, Entry))
     return [
         entry.specialisation(kinds)
         for entry in entries
         for kinds in itertools.product(*map(_allowed, _parameters(entry)))
     ]
+
+
+def _modules() -> list[ModuleType]:
+    """Those that could hold an entry or a struct. The rest of `native` would import Numba."""
+    modules = [importlib.import_module(Entry.__module__)]
+    for file in sorted(Path(sources.PACKAGE).rglob("*.py")):
+        name = ".".join(["laso", *file.relative_to(sources.PACKAGE).with_suffix("").parts])
+        if "laso.native.struct" in sources.reached(name) and file.parent.name != "native":
+            with contextlib.suppress(ModuleNotFoundError):  # it needs an extra, so nothing runs it
+                modules.append(importlib.import_module(name))
+    return modules
 
 
 def _parameters(entry: Entry[...]) -> list[type]:
