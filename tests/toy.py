@@ -2,6 +2,8 @@
 
 import random
 
+from laso.features.corpus import batches
+
 TAGS = {
     "DT": ["the", "a", "every"],
     "JJ": ["old", "green", "slow"],
@@ -25,6 +27,10 @@ def tagged(count, seed=0):
     ]
     words = [[draw.choice(TAGS[tag]) for tag, _ in row] for row in rows]
     return words, *([[cells[c] for cells in row] for row in rows] for c in range(2))
+
+
+def as_corpus(sentences, names=False):
+    return next(batches(sentences, None, names))
 
 
 def as_dicts(words):

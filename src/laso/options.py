@@ -7,6 +7,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import Any, TypeGuard
 
+from laso.atomic import Path as Path
 from laso.errors import OptionError
 
 SEARCHES = ("beam", "exact", "best-first")
@@ -20,8 +21,6 @@ MAX_NBEST = 1_000
 MAX_LABELS = 20_000
 MAX_EPOCHS = 10_000
 MAX_JOBS = 256
-
-Path = str | os.PathLike[str]
 
 
 @dataclass(eq=False, kw_only=True, repr=False)

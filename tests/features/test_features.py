@@ -8,7 +8,6 @@ import pytest
 import toy
 
 import laso
-from laso.features.corpus import from_python
 
 X, TAGS, CHUNKS = toy.tagged(39)
 PAIRS = [[*zip(*columns, strict=True)] for columns in zip(X, TAGS, strict=True)]
@@ -67,9 +66,9 @@ def test_wapiti_macros(tmp_path):
     ],
 )
 def test_dicts_follow_the_rules_of_python_crfsuite(item, features):
-    listed = from_python([[item, {}]], names=True).listed
+    listed = toy.as_corpus([[item, {}]], names=True).listed
     assert [*zip(listed.names_of(0), listed.values.tolist(), strict=False)] == features
-    flat = from_python([[dict(features)]]).listed
+    flat = toy.as_corpus([[dict(features)]]).listed
     assert listed.keys[: listed.size].tolist() == flat.keys[: flat.size].tolist()
 
 
@@ -78,14 +77,14 @@ def test_dicts_follow_the_rules_of_python_crfsuite(item, features):
 )
 def test_a_bad_value_is_named_by_sentence_token_and_key(value):
     with pytest.raises(laso.DataError, match=r"^sentence 2, token 1, key 'near:word': "):
-        from_python([[{}], [], [{"a": 1}, {"near": {"word": value}}]])
+        toy.as_corpus([[{}], [], [{"a": 1}, {"near": {"word": value}}]])
 
 
 def test_a_dict_that_holds_itself_is_refused():
     item = {}
     item["again"] = item
     with pytest.raises(laso.DataError, match="nested more than"):
-        from_python([[item]])
+        toy.as_corpus([[item]])
 
 
 def test_generators_are_consumed_once():

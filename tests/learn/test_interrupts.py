@@ -10,7 +10,7 @@ import pytest
 import toy
 
 import laso
-from laso.features.corpus import from_python, read_labels
+from laso.features.corpus import read_labels
 from laso.model.training import Training
 from laso.options import Options
 from laso.search.weights import Weights
@@ -37,7 +37,7 @@ main()
 
 
 def corpus_of(X, y):
-    corpus = from_python(X)
+    corpus = toy.as_corpus(X)
     corpus.labels = read_labels(corpus, y, False, "y")
     return corpus
 

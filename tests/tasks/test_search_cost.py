@@ -9,7 +9,7 @@ import pytest
 import toy
 
 import laso
-from laso.features.corpus import from_python, read_labels
+from laso.features.corpus import read_labels
 from laso.learn.loop import Learning
 from laso.learn.recipe import Recipe
 from laso.options import STRATEGIES, Options
@@ -24,7 +24,7 @@ X, Y = [[(w, t) for w, t, _ in s] for s in ROWS], [[c for *_, c in s] for s in R
 
 def test_the_shortlist_spares_most_chunks_and_changes_few_outputs():
     model = laso.Chunker(epochs=5).fit(X[:100], Y[:100]).model_
-    problem, inputs = model.task.problem(from_python(X[100:])), np.arange(len(X) - 100)
+    problem, inputs = model.task.problem(toy.as_corpus(X[100:])), np.arange(len(X) - 100)
     scores, arcs = [], []
     for slack in model.recipe.slack, np.inf:
         enqueue = model.recipe.enqueue() | {"slack": slack, "keeps_arcs": True}
@@ -43,7 +43,7 @@ def test_a_shortlist_that_keeps_all_gives_the_exact_search(kinds, prefix):
     y = [[f"{prefix}-{word}" for word in sentence] for sentence in words]
     y[0] = [f"{prefix}-w0", *["I-w0"] * 3, "O", f"{prefix}-w1", "I-w1", "O"]
     model = laso.Chunker(epochs=1).fit(words, y).model_
-    problem, inputs = model.task.problem(from_python(words[::-1])), np.arange(10)
+    problem, inputs = model.task.problem(toy.as_corpus(words[::-1])), np.arange(10)
     problem.shortlist.reach = 1e6
     exact, wide = (
         Decoder(problem, model.weights, {"by_level": True, "slack": slack}).decode(problem, inputs)
@@ -60,7 +60,7 @@ def test_learning_from_partial_labels_is_linear_in_the_length(task, strategy):
     labels = [[draw.choice([x, {x, "O"}, None]) for x in row] for row in labels]
     for count in 50, 400:
         shuffled = draw.choices([*itertools.chain(*words)], k=sum(map(len, words[:count])))
-        corpus = from_python([shuffled])
+        corpus = toy.as_corpus([shuffled])
         corpus.labels = read_labels(corpus, [[*itertools.chain(*labels[:count])]], False, "y")
         found = task_named(task).learn(corpus, options)
         problem, recipe = found.problem(corpus, options), Recipe.of(options, 4, 1.5)

@@ -81,20 +81,14 @@ def ranges(starts: Ints, counts: Ints) -> Ints:
     return np.asarray(np.arange(counts.sum()) + np.repeat(starts - (stops - counts), counts))
 
 
-def from_python(
-    sentences: Iterable[Any], listed: bool | None = None, names: bool = False
-) -> Corpus:
-    """Read sentences once. Their tokens are words, tuples of columns, or listed features.
-
-    `listed` says whether a model expects the last; else dicts and lists of strings mean them.
-    """
-    return next(batches(sentences, listed, names))
-
-
 def batches(
     sentences: Iterable[Any], listed: bool | None, names: bool = False, most: float = math.inf
 ) -> Iterator[Corpus]:
-    """The same, a corpus at a time. Only the last has fewer tokens and sentences than `most`."""
+    """Read sentences once, as corpora. Only the last has fewer tokens and sentences than `most`.
+
+    Tokens are words, tuples of columns, or listed features. `listed` says whether a model expects
+    the last; else dicts and lists of strings mean them.
+    """
     remaining, first, blanks = iter(_iterable(sentences, "X", "sentences")), 0, dict[str, Any]()
     while True:
         lengths: list[int] = []
