@@ -45,11 +45,14 @@ def test_damaged_models(target, random):
     target(random.randbytes(40))
 
 
-def test_listed_features_cannot_come_with_patterns_of_text():
+@pytest.mark.parametrize(
+    ("name", "change"), [("tag", {"is_listed": True}), ("listed", {"other": []})]
+)
+def test_listed_features_come_with_no_other_patterns_than_transitions(name, change):
     """`laso.crfsuite` packs no text for them to read."""
-    content = Path(seeds.model("tag")).read_bytes()
+    content = Path(seeds.model(name)).read_bytes()
     settings, arrays = model_file.from_bytes(content, "m")
-    settings["task"]["featurizer"]["is_listed"] = True
+    settings["task"]["featurizer"] |= change
     with pytest.raises(laso.ModelError, match="m: the model is damaged"):
         storage.from_bytes(model_file.to_bytes(settings, arrays), "m")
 

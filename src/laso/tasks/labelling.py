@@ -142,6 +142,8 @@ class Labelling(Task):
         if len(layers) != (cls.layer_count or max(len(layers), 2)):
             raise ValueError("the task has another number of layers")
         featurizer = Featurizer.from_saved(saved["featurizer"], arrays)
+        if featurizer.is_listed and len(featurizer.windows.other) != 1:
+            raise ValueError("listed features come with one pattern, of the previous label")
         settings = {name: int(value) for name, value in saved["settings"].items()}
         return cls(featurizer, layers, str(saved["features"]), **settings)
 
