@@ -148,7 +148,8 @@ def test_names_that_shrink_very_much_are_still_saved():
     assert name in storage.from_bytes(storage.to_bytes(model), "m").names.values()
 
 
-def test_the_end_of_a_long_sentence_loses_nothing_to_rounding():
+def test_the_end_of_a_long_sentence_loses_nothing_to_rounding(monkeypatch):
+    monkeypatch.setattr("laso.model.model._NEGLIGIBLE", 1e-12)  # so that only rounding is left
     X, _, y = toy.tagged(60)
     model, passage = laso.Tagger().fit(X, y), [*itertools.chain(*toy.tagged(200, 1)[0])][:1000]
 
