@@ -221,8 +221,7 @@ def test_own_functions_are_not_saved(tmp_path):
 
 
 def test_pickle_and_clone():
-    from sklearn.base import clone
-
+    clone = pytest.importorskip("sklearn.base").clone
     learner = pickle.loads(pickle.dumps(laso.Learner(laso.Problem(), beam=3)))
     assert clone(learner).beam == 3
 

@@ -79,7 +79,7 @@ def test_pruning_keeps_the_best_rows_whole_and_frees_the_rest(labels):
         worth, used = {}, update.weights.used
         for (key, _), (value, squares) in before.items():
             worth[key] = worth.get(key, 0) + abs(value) * squares**0.5
-        prune(update.weights, 100)
+        prune(update, 100)
         best, after = sorted(worth, key=worth.get)[-75:], as_dict(update)
         assert after.keys() == {place for place in before if place[0] in best}
         np.testing.assert_allclose([*after.values()], [before[x] for x in after], atol=1e-4)

@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from laso.learn.update import Update
 from laso.native.entry import entry
 from laso.native.struct import Floats, Struct
 from laso.search.weights import EMPTY, Weights
@@ -13,15 +14,18 @@ class _Worth(Struct):
     by_slot: Floats
 
 
-def prune(weights: Weights, most: int) -> None:
+def prune(update: Update, most: int) -> None:
     """Forget the features that are worth least, until there are well under `most`."""
+    weights = update.weights
     worth = _Worth(by_slot=np.zeros(len(weights.slots), np.float32))
     _weigh(weights, worth)
-    spared = int(_SPARED * most)
+    spared = min(int(_SPARED * most), weights.size)
     bar = np.partition(worth.by_slot, -spared)[-spared]
     above = np.flatnonzero(worth.by_slot > bar)
     tied = np.flatnonzero((worth.by_slot == bar) & (weights.slots["size"] != EMPTY))
+    tied = tied[weights.slots["key"][tied].argsort()]  # so that copies of the weights choose alike
     weights.keep(np.append(above, tied[: spared - len(above)]))
+    update.measure()
 
 
 @entry

@@ -58,15 +58,13 @@ class Team:
                 report(learn_batch(self.learning, problem, batch))
                 self._keep_to_cap()
 
-    def _keep_to_cap(self) -> bool:
-        """Say whether features had to go."""
-        update, most = self.learning.update, self.max_features
-        if not most or update.weights.size <= most:
-            return False
-        with holding():
-            prune(update.weights, most)
-            update.measure()
-        return True
+    def _keep_to_cap(self) -> None:
+        if self.max_features and self.learning.update.weights.size > self.max_features:
+            with holding():
+                self._prune(self.max_features)
+
+    def _prune(self, most: int) -> None:
+        prune(self.learning.update, most)
 
     def close(self) -> None:
         """Give up what the team holds beside the weights."""

@@ -9,6 +9,7 @@ import numpy as np
 
 from laso.learn import mixing
 from laso.learn.blocks import Blocks, Lesson, cut
+from laso.learn.cap import prune
 from laso.learn.loop import Learning
 from laso.learn.mixing import Changes, Rounds
 from laso.learn.team import NewLearning, Team, Work, learn_batch
@@ -63,8 +64,7 @@ class Threads(Team):
                 self._problems = [problem, *(copy.deepcopy(problem) for _ in shares)]
             for batch in cut(order, sizes, self._rounds.ends(sizes[order].sum())):
                 report(self._learn_round(cut(batch, sizes, shares)))
-                if self._keep_to_cap():
-                    del self._learners[1:]
+                self._keep_to_cap()
 
     def _learn_round(self, shares: list[Ints]) -> Work:
         learners, problems, examples = self._learners, self._problems, sum(map(len, shares))
@@ -84,6 +84,9 @@ class Threads(Team):
         works, changes = zip(*self._each(learn), strict=True)
         self._each(mix)
         return Work.total(works)
+
+    def _prune(self, most: int) -> None:
+        self._each(lambda n: prune(self._learners[n].update, most))
 
     def _each(self, job: Callable[[int], T]) -> list[T]:
         others = [self._pool.submit(job, n) for n in range(1, self._count)]
