@@ -114,6 +114,18 @@ def test_jobs_learn_dense_vectors_and_go_on_from_a_model():
     assert tagger.score(X, y) == tagger.partial_fit(X[:1], y[:1]).score(X, y) == 1
 
 
+def test_copies_of_the_weights_forget_the_same_features():
+    changes = random_changes(np.random.default_rng(0), 3).weights
+    changes["value"] = changes["squares"] = 1  # so that most tie
+    kept = []
+    for order in changes, changes[::-1]:
+        update = RECIPE.new_update(Weights(3))
+        mixing.mix_in(update, [mixing.Changes(order, 1)], 1)
+        prune(update, 400)
+        kept.append(as_dict(update))
+    assert kept[0] == kept[1]
+
+
 def test_more_jobs_than_examples():
     assert laso.Tagger(n_jobs=4).fit([["a", "b"]], [["A", "B"]]).predict([["a", "b"]]) == [[*"AB"]]
 
