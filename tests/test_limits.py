@@ -5,6 +5,7 @@ import itertools
 import json
 import subprocess
 import sys
+import unicodedata
 import zlib
 from pathlib import Path
 
@@ -15,6 +16,7 @@ from fuzz import seeds
 
 import laso
 from laso.formats import model_file
+from laso.formats.normal import normalize
 from laso.model import storage
 from laso.search import guards
 
@@ -162,3 +164,10 @@ def test_the_end_of_a_long_sentence_loses_nothing_to_rounding(monkeypatch):
     assert spans == short_spans
     assert chances == pytest.approx(short_chances, abs=1e-6)
     assert min(chances) < 0.99
+
+
+def test_a_huge_run_of_combining_marks_is_normalised_in_parts():
+    usual, marks = "e\u0301 a\u0301\u0323 " * 500, "\u0301\u0323"
+    for form in "NFC", "NFD":
+        assert normalize(form, usual) == unicodedata.normalize(form, usual)
+    assert normalize("NFD", marks * 500) == ("\u0323" * 250 + "\u0301" * 250) * 2

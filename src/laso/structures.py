@@ -1,7 +1,6 @@
 """The estimators whose outputs are trees and strings."""
 
 import numbers
-import unicodedata
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import partial
@@ -12,6 +11,7 @@ import numpy as np
 from laso.errors import DataError
 from laso.estimators import Estimator, Sentences
 from laso.features.corpus import Corpus, Label, as_list, batches, naming_the_cell, read_labels
+from laso.formats.normal import normalize
 from laso.scoring.structures import symbols_of
 from laso.tasks.parsing import ParseTask
 
@@ -118,7 +118,7 @@ def _joined(output: Any, x: int) -> str:
     for symbol in symbols:
         if not (isinstance(symbol, str) and symbol and {*symbol}.isdisjoint(" \t\n\r")):
             raise DataError(f"word {x}: a symbol is a string without spaces, not {symbol!r:.40}")
-    return unicodedata.normalize("NFC", " ".join(symbols))
+    return normalize("NFC", " ".join(symbols))
 
 
 def _word_at(first: int, x: int) -> str:

@@ -2,7 +2,6 @@
 
 import dataclasses
 import math
-import unicodedata
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sized
 from dataclasses import dataclass, field
 from itertools import chain
@@ -16,6 +15,7 @@ from laso.features.listed import MAX_VALUE, ListedFeatures
 from laso.formats.cells import as_cells
 from laso.formats.labels import composed
 from laso.formats.limits import MAX_TOKENS, check_lengths
+from laso.formats.normal import normalize
 from laso.lazy import cached_property
 from laso.native.struct import FloatMatrix, Ints
 
@@ -229,6 +229,6 @@ def _clean(corpus: Corpus, labels: list[Any]) -> list[Label]:
         if label is not None and not (members and all(isinstance(m, str) for m in members)):
             cause = f"a label is a string, a set of strings or None, not {label!r:.60}"
             raise DataError(f"{corpus.where(t)}: {cause}")
-        names = frozenset(str(unicodedata.normalize("NFC", m)) for m in members if m is not None)
+        names = frozenset(str(normalize("NFC", m)) for m in members if m is not None)
         cleaned.append(names if len(names) > 1 else next(iter(names), None))
     return cleaned

@@ -1,6 +1,5 @@
 """Patterns laid out for compiled code, and columns of text packed to be read by them."""
 
-import unicodedata
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
@@ -13,6 +12,7 @@ from laso.features.lexicons import Lexicon, stem_keys
 from laso.features.patterns import Pattern, macro_of
 from laso.features.spelling import Speller, Views
 from laso.features.tokens import ATOM, LINE, PATTERN, Tokens
+from laso.formats.normal import normalize
 from laso.lazy import cached_property
 
 _SCRATCH = 4096  # usually enough, so that a short call need not come back for more
@@ -106,7 +106,7 @@ class Windows:
 
     def spell_out(self, view: str, cell: str) -> str:
         """A view of a cell, for people to read."""
-        word = unicodedata.normalize("NFC", cell)
+        word = normalize("NFC", cell)
         if view == "stem":
             return f"as for {word.lower()}"
         if view in self.lexicons:

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 
 from laso.errors import DataError
 from laso.formats.cells import Cells, as_cells
+from laso.formats.normal import normalize
 from laso.formats.table import Table
 
 
@@ -37,5 +38,5 @@ def composed(values: list[str]) -> list[str]:
     names = values.names if isinstance(values, Cells) else values
     if unicodedata.is_normalized("NFC", "\n".join(names)):
         return values
-    names = [unicodedata.normalize("NFC", name) for name in names]
+    names = [normalize("NFC", name) for name in names]
     return values.renamed(names) if isinstance(values, Cells) else names

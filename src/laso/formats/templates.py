@@ -22,6 +22,7 @@ from itertools import accumulate
 from typing import Literal, cast
 
 from laso.errors import DataError
+from laso.formats.normal import normalize
 
 MAX_DISTANCE = 100  # rows from the current token, or from an end of the sentence
 MAX_MACROS = 32  # in one template
@@ -161,7 +162,7 @@ def _macro(match: re.Match[str]) -> Macro:
         raise DataError("there is no row @0: the first token is @1 and the last @-1")
     if absolute and row > 0:
         row -= 1
-    pattern = unicodedata.normalize("NFC", match["pattern"] or "")
+    pattern = normalize("NFC", match["pattern"] or "")
     _compile(pattern)  # a bad pattern must fail here, where its line is known
     return Macro(row, int(match["column"]), absolute, kind, pattern, letter.isupper())
 

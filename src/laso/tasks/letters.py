@@ -12,6 +12,7 @@ import numpy as np
 from laso.features.corpus import Corpus
 from laso.features.patterns import Atom, Pattern
 from laso.formats.cells import Cells, as_cells, intern
+from laso.formats.normal import normalize
 from laso.lazy import cached_property
 from laso.native.struct import Ints
 
@@ -82,15 +83,15 @@ class Alphabet:
 
     @classmethod
     def learn(cls, words: list[str]) -> Self:
-        whole = {*unicodedata.normalize("NFC", "".join(words))}
-        parts = {*unicodedata.normalize("NFD", "".join(whole))}
+        whole = {*normalize("NFC", "".join(words))}
+        parts = {*normalize("NFD", "".join(whole))}
         form: Any = "NFD" if 2 * len(parts) < len(whole) else "NFC"
-        words = [unicodedata.normalize(form, word) for word in words]
+        words = [normalize(form, word) for word in words]
         characters = "".join(sorted({*"".join(words)}))
         return cls(characters, _vowels(words, characters), form)
 
     def extended(self, words: list[str]) -> Self:
-        met = {c for word in words for c in unicodedata.normalize(self.form, word)}
+        met = {c for word in words for c in normalize(self.form, word)}
         new = "".join(sorted(met - {*self.characters}))
         return type(self)(self.characters + new, self.vowels, self.form)
 
@@ -100,7 +101,7 @@ class Alphabet:
 
     def spell(self, words: list[str]) -> list[str]:
         """The words in known characters, as far as another case or no accent makes them known."""
-        words = [unicodedata.normalize(self.form, word) for word in words]
+        words = [normalize(self.form, word) for word in words]
         strangers = {ord(c): self._likeness(c) for c in {*"".join(words)} - self.numbers.keys()}
         return [word.translate(strangers) for word in words] if strangers else words
 
@@ -144,7 +145,7 @@ def _vowels(words: list[str], characters: str) -> str:
 
     They are a large cut of the graph of neighbours, found as in Sukhotin's algorithm.
     """
-    bases = [unicodedata.normalize("NFD", c.lower())[0] for c in characters]
+    bases = [normalize("NFD", c.lower())[0] for c in characters]
     sides = np.array([-1 if base in _VOWELS else 1 for base in bases])
     is_free = np.array([not unicodedata.name(c, "").startswith(_KNOWN) for c in characters])
     if len(characters) < _LARGEST_ALPHABET:
