@@ -4,6 +4,7 @@ import json
 
 import pytest
 
+import laso
 from laso.cli import main
 
 
@@ -42,3 +43,15 @@ def test_json_lines_with_character_spans(tmp_path, capsys):
     run(capsys, "train", tmp_path / "train.jsonl", "-o", tmp_path / "model")
     found = json.loads(run(capsys, "predict", tmp_path / "model", tmp_path / "raw.txt", "--text"))
     assert found["spans"] == [{"start": 12, "end": 20, "label": "LOC", "text": "New York"}]
+
+
+def test_a_tiny_corpus_gives_no_span_that_its_own_model_rules_out(corpora):
+    def sentences(name):
+        blocks = (corpora / "wnut17" / name).read_text("utf-8").replace("\t\n", "\n").split("\n\n")
+        rows = ([line.split("\t") for line in block.split("\n")] for block in blocks[:600])
+        return zip(*(map(list, zip(*row, strict=True)) for row in rows), strict=True)
+
+    (X, y), (dev, _) = sentences("wnut17train.conll"), sentences("emerging.dev.conll")
+    for start in 0, 300:
+        tagger = laso.Tagger().fit(X[start : start + 15], y[start : start + 15])
+        assert min(s.confidence for spans in tagger.predict_spans(dev) for s in spans) > 0.002

@@ -33,6 +33,11 @@ class Course:
     loss: str | None
     columns: Ints | None  # where each column of an old model's weights goes
 
+    @property
+    def recall(self) -> float:
+        """The loss of a miss."""
+        return float(getattr(self.blocks.sample.problem, "recall", 1.0))
+
     def dealt(self, hands: int) -> Blocks:
         """The blocks, with the sample dealt out for a cluster."""
         sentences = np.arange(len(self.sample.lengths))
@@ -41,8 +46,7 @@ class Course:
 
     def pack(self, examples: Corpus) -> Block:
         """A miss costs the same in all blocks as in the sample."""
-        recall = getattr(self.blocks.sample.problem, "recall", None)
-        return _block(self.task, examples, Options(loss=self.loss, recall=recall))
+        return _block(self.task, examples, Options(loss=self.loss, recall=self.recall))
 
 
 def prepare(

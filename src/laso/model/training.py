@@ -26,6 +26,7 @@ from laso.tasks.task import Task
 log = logging.getLogger("laso")
 
 _PILOT, _MOST_ARCS = 10, 1_000_000
+_FEW_TOKENS, _WIDEST_SLACK = 8_000, 4
 _LEAST_CAP = 1_000_000
 _UNSAVED = ("wordlist", "template", "vectors", "n_jobs")
 
@@ -68,7 +69,7 @@ class Training:
         self, course: Course, held_out: HeldOut | None, random: np.random.Generator
     ) -> tuple[Model, Rows | None]:
         task, options = course.task, self.options
-        recipe = usual = Recipe.of(options, task.beam, task.slack, task.dropout)
+        recipe = usual = Recipe.of(options, task.beam, self._slack(course), task.dropout)
         if task.arow_rate and options.update == "arow" and options.rate is None:
             recipe = dataclasses.replace(usual, rate=task.arow_rate)
         passes = Passes(
@@ -90,6 +91,15 @@ class Training:
         if count := passes.work.unreachable:
             log.warning("%d examples have a gold output that no search can reach", count)
         return self._model(course, recipe, passes, rows), unspoilt
+
+    def _slack(self, course: Course) -> float | None:
+        """With few tokens to learn spans from, the best path may fall far behind on its way."""
+        slack = course.task.slack
+        if self.old:
+            return self.old.recipe.slack or slack
+        if slack and course.recall > 1:
+            return slack * float(np.clip(_FEW_TOKENS / course.blocks.tokens, 1, _WIDEST_SLACK))
+        return slack
 
     def _held_out(self, course: Course, random: np.random.Generator) -> HeldOut | None:
         task, dev, (problem, sizes) = course.task, self.dev, course.blocks.sample
