@@ -141,3 +141,8 @@ def test_help_imports_neither_numpy_nor_numba():
     assert "--epochs" in done.stdout
     assert "numpy" not in done.stderr
     assert "numba" not in done.stderr
+
+
+def test_help_lists_an_optional_argument_as_the_usage_line_does():
+    done = subprocess.run([*COMMAND, "predict", "--help"], capture_output=True, text=True)
+    assert "\n  [FILE]...  " in done.stdout

@@ -61,7 +61,7 @@ class Command(click.Command):
             settings["type"] = click.IntRange(how.min)
         if isinstance(how, Argument):
             self.params.append(click.Argument([name], nargs=-1 if many else 1, **settings))
-            self.arguments.append((metavar.strip("[]") or name.upper(), how.help))
+            self.arguments.append((metavar or name.upper(), how.help))
             return
         settings |= {"is_flag": True} if kind is bool else {"multiple": many}
         settings |= {"help": how.help, "show_default": how.show_default and parameter.default != ""}
