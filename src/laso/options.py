@@ -21,6 +21,8 @@ MAX_NBEST = 1_000
 MAX_LABELS = 20_000
 MAX_EPOCHS = 10_000
 MAX_JOBS = 256
+UNSAVED = frozenset({"wordlist", "template", "vectors", "n_jobs"})
+"""The options that belong to one machine, and that no model holds."""
 
 
 @dataclass(eq=False, kw_only=True, repr=False)

@@ -13,6 +13,7 @@ import numpy as np
 from laso.errors import DataError
 from laso.features.listed import MAX_VALUE, ListedFeatures
 from laso.formats.cells import as_cells
+from laso.formats.grid import ranges
 from laso.formats.labels import composed
 from laso.formats.limits import MAX_TOKENS, check_lengths
 from laso.formats.normal import normalize
@@ -73,12 +74,6 @@ class Corpus:
             return [flat]
         stops: list[int] = np.cumsum(self.lengths).tolist()
         return list(map(flat.__getitem__, map(slice, [0, *stops], stops)))
-
-
-def ranges(starts: Ints, counts: Ints) -> Ints:
-    """`range(start, start + count)` for each pair, joined."""
-    stops = np.cumsum(counts)
-    return np.asarray(np.arange(counts.sum()) + np.repeat(starts - (stops - counts), counts))
 
 
 def batches(

@@ -8,9 +8,10 @@ from typing import Any
 
 import numpy as np
 
-from laso.features.corpus import Corpus, ranges
+from laso.features.corpus import Corpus
 from laso.features.listed import ListedFeatures
 from laso.formats.cells import concatenate
+from laso.formats.grid import ranges
 from laso.native.struct import Ints
 
 Place = Callable[[int], str]

@@ -80,7 +80,7 @@ class Grid:
         sizes = self.stops.take(fields) - starts
         firsts, ids = _number(self._keys(starts, sizes))
         sizes = sizes[firsts] + 1
-        picked = self.data.take(_ranges(starts[firsts], sizes))
+        picked = self.data.take(ranges(starts[firsts], sizes))
         picked[np.cumsum(sizes) - 1] = _NEWLINE
         return Cells(picked.tobytes().decode().split("\n")[:-1], ids)
 
@@ -111,10 +111,10 @@ class Grid:
         growth = np.append(0, np.cumsum((sizes - (stops - starts))[order]))
         targets = np.empty_like(starts)
         targets[order] = starts[order] + growth[:-1]
-        places = _ranges(targets, sizes)
+        places = ranges(targets, sizes)
         text = np.empty(len(self.data) + growth[-1], np.uint8)
         text[places] = np.concatenate([edit.data for edit in edits])
-        text[_all_but(places, len(text))] = self._without(_ranges(starts, stops - starts))
+        text[_all_but(places, len(text))] = self._without(ranges(starts, stops - starts))
         moved = np.array(cuts, np.intp) + growth[np.searchsorted(starts[order], cuts)]
         return [str(text.data[a:b], "utf-8") for a, b in pairwise([0, *moved.tolist(), len(text)])]
 
@@ -138,7 +138,7 @@ def _number(keys: _Keys) -> tuple[Ints, Ids]:
     return firsts, numbers.take(first)
 
 
-def _ranges(starts: Ints, sizes: Ints) -> Ints:
+def ranges(starts: Ints, sizes: Ints) -> NDArray[np.int64]:
     """`range(start, start + size)` for each pair, end to end."""
     offsets = np.repeat(starts - (np.cumsum(sizes) - sizes), sizes)
     offsets += np.arange(len(offsets))

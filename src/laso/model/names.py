@@ -52,6 +52,3 @@ class PackedNames(Mapping[int, str]):
 
     def __len__(self) -> int:
         return len(self._table)
-
-    def __or__(self, others: dict[int, str]) -> dict[int, str]:
-        return self._table | others

@@ -13,11 +13,9 @@ from laso.learn.stored import rows_from_arrays, rows_to_arrays
 from laso.model.calibration import Calibration, Platt
 from laso.model.model import Model
 from laso.model.names import PackedNames
-from laso.options import Options, Path
+from laso.options import UNSAVED, Options, Path
 from laso.tasks import task_named
 from laso.tasks.labelling import Labelling
-
-_OF_THE_MACHINE = {"wordlist", "template", "vectors", "n_jobs"}  # options that no model holds
 
 
 def to_bytes(model: Model) -> bytes:
@@ -53,7 +51,7 @@ def _restore(settings: dict[str, Any], arrays: Arrays, name: str) -> Model:
         raise ValueError("its columns are not those of its task")
     options, history = settings["options"], dict(settings["history"])
     Options(**options).check()
-    if options.keys() & _OF_THE_MACHINE:
+    if options.keys() & UNSAVED:
         raise ValueError("its options name files or jobs")
     if not 0 <= operator.index(history["updates"]) < 2**53:
         raise ValueError("the number of updates is out of range")

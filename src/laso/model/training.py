@@ -18,7 +18,7 @@ from laso.model.calibration import Calibration, calibrate
 from laso.model.course import Course, check_corpus, prepare
 from laso.model.explanation import feature_names
 from laso.model.model import Model
-from laso.options import Options
+from laso.options import UNSAVED, Options
 from laso.search.weights import Rows, Weights
 from laso.tasks.labelling import Labelling
 from laso.tasks.task import Task
@@ -28,7 +28,6 @@ log = logging.getLogger("laso")
 _PILOT, _MOST_ARCS = 10, 1_000_000
 _FEW_TOKENS, _WIDEST_SLACK = 8_000, 4
 _LEAST_CAP = 1_000_000
-_UNSAVED = ("wordlist", "template", "vectors", "n_jobs")
 
 
 @dataclass
@@ -140,7 +139,7 @@ class Training:
     def _model(self, course: Course, recipe: Recipe, passes: Passes, rows: Rows) -> Model:
         updates = passes.team.learning.update.k - 1
         history = {"passes": passes.count, "updates": updates, "score": passes.score}
-        names = (name for name in Options.__dataclass_fields__ if name not in _UNSAVED)
+        names = (name for name in Options.__dataclass_fields__ if name not in UNSAVED)
         chosen = {name: np.asarray(getattr(self.options, name)).item() for name in names}
         guess = self.old.calibration if self.old else Calibration(_likely_temperature(recipe, rows))
         return Model(course.task, recipe, rows, guess, course.layout, chosen, history, {})

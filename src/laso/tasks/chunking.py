@@ -7,9 +7,10 @@ import numpy as np
 
 from laso.errors import DataError
 from laso.features.choice import choose_features
-from laso.features.corpus import Corpus, ranges
+from laso.features.corpus import Corpus
 from laso.features.patterns import parse
 from laso.formats import schemes
+from laso.formats.grid import ranges
 from laso.formats.model_file import Arrays
 from laso.formats.schemes import FIRST, INSIDE, LAST, ONLY
 from laso.lazy import cached_property
